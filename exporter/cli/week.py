@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from exporter.cli.options import WeekOptions
 from exporter.model.units import now_ms
 from exporter.runtime.context import Context, OneOff, create_context
-from exporter.runtime.process import SWITCH_SECONDS
+from exporter.runtime.process import SWITCH_SECONDS, use_small_pages
 from exporter.runtime.run_once import run_once
 from exporter.runtime.settings import Settings
 from exporter.store.store import Store
@@ -29,6 +29,7 @@ def analysed_week(
 ) -> Iterator[Context]:
     """Loads a week and runs the jobs on it. `run_once` and `OneOff` explain the arguments."""
     sys.setswitchinterval(SWITCH_SECONDS)  # Or compiled work waits for a thread that runs Python.
+    use_small_pages()
     end_ms = options.end_ms
     demo_now_ms = end_ms or now_ms()
     clock = (lambda: demo_now_ms) if settings.demo else now_ms

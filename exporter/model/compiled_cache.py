@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 
 class _Precompiled(caching.InTreeCacheLocator):  # type: ignore[misc]
@@ -40,6 +41,12 @@ class LoopCache(caching.FunctionCache):  # type: ignore[misc]
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return *super()._index_key(signature, codegen), self._helpers_digest
+
+    def load_overload(self, signature: Any, target: Any) -> Any:
+        """Numba would first import all that it can compile, which is most of the time taken."""
+        rtsys.initialize(target)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, target)
 
     def save_overload(self, signature: Any, result: Any) -> None:
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""Tunes the interpreter for a process that answers scrapes while it works, and runs for months."""
+"""Tunes the interpreter and the allocators, mainly for a daemon that answers scrapes for months."""
 
 import ctypes
 import gc
@@ -26,7 +26,12 @@ def use_one_heap() -> None:
     """glibc gives each thread a heap, and never trims those. Call this before threads start."""
     if hasattr(_LIBC, "malloc_trim"):
         _LIBC.mallopt(_M_ARENA_MAX, 1)
-    if sys.platform == "linux":  # One byte in use would keep a huge page of 2 MiB.
+    use_small_pages()
+
+
+def use_small_pages() -> None:
+    """One byte in use keeps a huge page of 2 MiB, all of which the kernel has to clear first."""
+    if sys.platform == "linux":
         _LIBC.prctl(_PR_SET_THP_DISABLE, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 

@@ -166,10 +166,14 @@ def end_and_duration(start: str, end: str, duration: str) -> dict[str, str]:
 
 def _derived(c: Columns, team_keys: Sequence[str]) -> dict[str, str]:
     def field(path: str) -> str:
-        return f"source_ids[{SOURCE_PATHS.index(path) + 1}]"
+        place = SOURCE_PATHS.index(path) + 1
+        return f"source_ids[{place}]" if c.has("query_source") else NO_VALUE
 
+    def absent(key: str) -> str:
+        return NO_VALUE
+
+    value, name = (tag, name_in_tag) if c.has("query_tags") else (absent, absent)
     unknown = c.invalid("execution_status", "FINISHED, FAILED or CANCELED", "statement_id")
-    has_sender = c.has("query_tags", "query_source")
     is_platform = is_platform_failure("error") if c.has("error_message") else "false"
     return {
         "status": f"""coalesce(CASE WHEN status IN {ENDED_STATUSES} THEN status
@@ -181,11 +185,11 @@ def _derived(c: Columns, team_keys: Sequence[str]) -> dict[str, str]:
         # Without a status it is not known whether a statement failed, and this NULL says so.
         "platform_failure": f"""CASE WHEN status = 'FAILED' THEN {is_platform}
             WHEN status IS NOT NULL THEN false END""",
-        "source": source_of(name_in_tag, field) if has_sender else NO_VALUE,
-        "workload": workload_of(tag, name_in_tag, field, "application"),
+        "source": source_of(name, field),
+        "workload": workload_of(value, name, field, "application"),
         "team_tag": team_tag(team_keys, "user_name") if c.has("query_tags") else NO_VALUE,
         "version_ms": f"if(version_ms BETWEEN 0 AND {_LAST_MS}, version_ms, 0)",
         **end_and_duration("start_ms", "end_ms", "duration_ms"),
-        **{name: measure(name, name) for name in MEASURE_COLUMNS},
+        **{each: measure(each, each) for each in MEASURE_COLUMNS},
         "io_cache_percent": "if(io_cache_percent BETWEEN 0 AND 100, io_cache_percent, NULL)",
     }

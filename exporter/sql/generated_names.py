@@ -70,9 +70,14 @@ _MAY_BE_GENERATED = re.compile(
 )
 
 # Of SQLAlchemy, MetricFlow, Spark, sqlglot, dbplyr, Trino and jOOQ.
+_ALIAS_STEMS = (
+    *("anon_", "subq_", "__auto_generated_subquery_name_", "_q_", "dbplyr_", "_pfgnrtd_"),
+    *(f"{start}gen_{kind}_" for start in ("", "_") for kind in ("alias", "attr", "subquery")),
+)
+# It starts at the last underscore, since searching for that is far quicker than trying each word.
 _COUNTED_ALIAS = re.compile(
-    r" (anon_|subq_|_?gen_(?:alias|attr|subquery)_|__auto_generated_subquery_name_"
-    r"|_q_|dbplyr_|_pfgnrtd_|alias_(?=\d{5}))\d++(?= )"
+    rf"_(?=\d++ )(?:{'|'.join(f'(?<= ({stem}))' for stem in _ALIAS_STEMS)}"
+    r"|(?<= (alias_))(?=\d{5}))\d++"
 )
 
 FILE_FORMATS = "delta|parquet|csv|json|orc|avro|text|xml|binaryfile|excel|iceberg|hudi"
@@ -109,11 +114,11 @@ def without_staged_files(form: str) -> str:
 
 def with_aliases_recounted(form: str) -> str:
     """Numbers each tool's counted aliases from 1, so that two in one statement stay apart."""
-    counts: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    counts: defaultdict[int | None, dict[str, int]] = defaultdict(dict)
 
-    def recounted(alias: re.Match[str]) -> str:
-        seen = counts[alias[1]]
-        return f" {alias[1]}{seen.setdefault(alias[0], len(seen) + 1)}"
+    def recounted(counter: re.Match[str]) -> str:
+        seen = counts[counter.lastindex]  # Each stem is a group.
+        return f"_{seen.setdefault(counter[0], len(seen) + 1)}"
 
     return _COUNTED_ALIAS.sub(recounted, form)
 

@@ -11,6 +11,10 @@ _SPACE, _SEMICOLON, _SLASH, _DOUBLE_QUOTE = b' ;/"'
 _NODE_KEY = b'"node_id"'
 
 
+def load() -> None:
+    hashes(pa.array([""]))
+
+
 def all_spaced(texts: pa.Array) -> list[str]:
     _, out, ends = _read_column(*_buffers(texts), keep=True)
     found = pa.LargeStringArray.from_buffers(len(texts), pa.py_buffer(ends), pa.py_buffer(out))

@@ -189,6 +189,8 @@ class _Ctes(NamedTuple):
 
 
 _Visit = tuple[exp.Expr, Block | None, _Ctes | None]
+_OPENS_BLOCK = (exp.Select, exp.Update, exp.Delete, exp.Merge)
+_NOT_ENTERED = (exp.With, exp.Hint)
 
 
 def blocks_of(tree: exp.Expr) -> list[Block]:
@@ -228,17 +230,14 @@ def _enter(node: exp.Expr, block: Block | None, ctes: _Ctes | None) -> list[_Vis
         for index, cte in enumerate(clause.expressions):
             steps.append((cte.this, block, _Ctes(entries, index + clause.recursive, ctes)))
         ctes = _Ctes(entries, len(entries), ctes)
-    opens = isinstance(node, exp.Select | exp.Update | exp.Delete | exp.Merge)
-    if opens := opens and not isinstance(node.parent, exp.When):
+    if opens := isinstance(node, _OPENS_BLOCK) and not isinstance(node.parent, exp.When):
         block = Block(node, block, block.outer if block and _is_derived_table(node) else block)
         _add_sources(block, ctes)
     elif block:
         block.nodes.append(node)
-    steps += (
-        (child, block, ctes)
-        for child in node.iter_expressions()
-        if not isinstance(child, exp.With | exp.Hint)
-    )
+    for child in node.iter_expressions():
+        if not isinstance(child, _NOT_ENTERED):
+            steps.append((child, block, ctes))
     return [*steps, block] if opens and block else steps
 
 

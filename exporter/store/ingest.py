@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from exporter.model.feed import Batch, Cursor
 from exporter.model.units import HOUR_MS, MIB
+from exporter.sql import lexed_column
 from exporter.store import counters
 from exporter.store.database import Connection
 from exporter.store.labels import Grouped, Labelled, Labeller
@@ -44,27 +45,27 @@ def merge(connection: Connection, labeller: Labeller, batch: Batch, oldest_ms: i
     append(connection, labelled)
 
 
-def label_in_bulk(labeller: Labeller, batches: Iterable[pa.Table]) -> Iterator[Labelled]:
+def label_in_bulk(
+    labeller: Labeller, batches: Iterable[pa.Table], expected_bytes: int = 0
+) -> Iterator[Labelled]:
     """Yields exactly a row group at a time, since DuckDB compresses a part-filled one again."""
-    held = None
-    for labelled in _labelled_ahead(labeller, batches):
-        held = labelled if held is None else _joined(held, labelled)
-        while held.statements.num_rows > ROW_GROUP:
-            yield held._replace(statements=held.statements[:ROW_GROUP])
-            held = Labelled(held.statements[ROW_GROUP:], held.patterns[:0])
+    held: list[Labelled] = []
+    for labelled in _labelled_ahead(labeller, batches, expected_bytes):
+        held.append(labelled)
+        while sum(each.statements.num_rows for each in held) > ROW_GROUP:
+            yield _take_row_group(held)
     if held:
-        yield held
+        yield _take_row_group(held)
 
 
-def by_warehouse(labelled: Labelled) -> Labelled:
-    """Reading one warehouse then skips the others' rows. It also leaves one chunk to insert."""
-    codes = labelled.statements["warehouse_id"].combine_chunks().dictionary_encode().indices
+def _take_row_group(held: list[Labelled]) -> Labelled:
+    """By warehouse, so that reading one skips the others' rows. It is also one chunk to insert."""
+    statements, patterns = map(pa.concat_tables, zip(*held, strict=True))
+    held[:] = [Labelled(statements[ROW_GROUP:], patterns[:0])]
+    statements = statements[:ROW_GROUP]
+    codes = statements["warehouse_id"].combine_chunks().dictionary_encode().indices
     order = codes.to_numpy().astype(np.uint16).argsort(kind="stable")  # A radix sort.
-    return labelled._replace(statements=labelled.statements.take(order))
-
-
-def _joined(first: Labelled, second: Labelled) -> Labelled:
-    return Labelled(*map(pa.concat_tables, zip(first, second, strict=True)))
+    return Labelled(statements.take(order), patterns)
 
 
 def drop_repeats(connection: Connection) -> None:
@@ -91,11 +92,16 @@ def save_cursor(connection: Connection, cursor: Cursor) -> None:
     )
 
 
-def _labelled_ahead(labeller: Labeller, batches: Iterable[pa.Table]) -> Iterator[Labelled]:
+def _labelled_ahead(
+    labeller: Labeller, batches: Iterable[pa.Table], expected_bytes: int
+) -> Iterator[Labelled]:
     """The compiled lexer reads on while Python works through a batch that has many new shapes."""
     with ThreadPoolExecutor(1) as lexing, ThreadPoolExecutor(1) as labelling:
         ahead: deque[Future[Labelled]] = deque()
         text_bytes = 0
+        if expected_bytes >= _BULK_TEXT_BYTES:
+            text_bytes = expected_bytes
+            lexing.submit(lexed_column.load)  # While the first batch is read.
 
         def label(grouped: Future[Grouped]) -> Labelled:
             return labeller.label_groups(grouped.result())

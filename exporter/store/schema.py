@@ -7,10 +7,11 @@ _WAREHOUSE_KEY = "workspace_id TEXT NOT NULL, warehouse_id TEXT NOT NULL"
 _SUMS = ", ".join(f"{term} {'DOUBLE' if term in FRACTIONAL_TERMS else 'BIGINT'}" for term in TERMS)
 
 # `statements` has no key: an index on it would stay in memory and outgrow the rows themselves.
+# Ids are random, so compressing them is slow and saves little.
 SCHEMA = f"""
     CREATE TABLE statements (
-        {_WAREHOUSE_KEY}, statement_id TEXT NOT NULL, status TEXT NOT NULL, statement_type TEXT,
-        fingerprint UBIGINT, has_text BOOLEAN NOT NULL,
+        {_WAREHOUSE_KEY}, statement_id TEXT NOT NULL USING COMPRESSION uncompressed,
+        status TEXT NOT NULL, statement_type TEXT, fingerprint UBIGINT, has_text BOOLEAN NOT NULL,
         error_class TEXT, platform_failure BOOLEAN, user_name TEXT, application TEXT, source TEXT,
         workload TEXT, team_tag TEXT, session_id TEXT, dbsql_version TEXT,
         start_ms BIGINT NOT NULL, end_ms BIGINT NOT NULL, version_ms BIGINT NOT NULL,

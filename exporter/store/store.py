@@ -67,14 +67,15 @@ class Store:
         with self._database.writing() as connection:
             ingest.merge(connection, self._labeller, batch, oldest_ms=now_ms - RETENTION_MS)
 
-    def load(self, statements: Iterable[pa.Table]) -> None:
+    def load(self, statements: Iterable[pa.Table], expected_bytes: int = 0) -> None:
         """Adds statements in bulk, and counts none. Repeats are dropped at the end."""
         with ThreadPoolExecutor(1) as writer:  # It works while the next rows are read.
             written = None
-            for labelled in ingest.label_in_bulk(self._labeller, statements):
+            for labelled in ingest.label_in_bulk(self._labeller, statements, expected_bytes):
                 if written:
                     written.result()
                 written = writer.submit(self._append, labelled)
+                del labelled  # Or it stays in memory until the next is ready.
             if written:
                 written.result()
         with self._database.writing() as connection:
@@ -193,7 +194,7 @@ class Store:
 
     def _append(self, labelled: Labelled) -> None:
         with self._database.writing() as connection:
-            ingest.append(connection, ingest.by_warehouse(labelled))
+            ingest.append(connection, labelled)
         if labelled.statements.num_rows == ingest.ROW_GROUP:
             self._database.compress()
 

@@ -27,7 +27,7 @@ def _load_files(context: Context, path: Path) -> None:
     store, settings = context.store, context.settings
     files = FileSource(path, settings.teams.tag_keys)
     store.save_metadata(files.metadata())
-    load(context, files.statements())
+    load(context, files.statements(), files.history_bytes)
     end_ms, newest_ms = context.once and context.once.end_ms, store.newest_start_ms()
     if not end_ms:
         if newest_ms is None:

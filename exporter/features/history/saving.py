@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 
@@ -27,7 +28,7 @@ def save(context: Context, batches: Iterable[Batch]) -> int:
     return saved
 
 
-def load(context: Context, tables: Iterable[pa.Table]) -> None:
+def load(context: Context, tables: Iterable[pa.Table], expected_bytes: int = 0) -> None:
     """Stores statements that no counter needs to follow, and reports progress."""
 
     def counted() -> Iterator[pa.Table]:
@@ -35,8 +36,12 @@ def load(context: Context, tables: Iterable[pa.Table]) -> None:
             if context.once:
                 context.once.progress(table.num_rows)
             yield table
+        if expected_bytes:  # Storing the last rows leaves a core free for the later jobs' imports.
+            for feature in context.features:
+                aside.submit(feature.load, "jobs")
 
-    context.store.load(counted())
+    with ThreadPoolExecutor(1) as aside:
+        context.store.load(counted(), expected_bytes)
 
 
 def publish_counters(context: Context) -> None:

@@ -55,6 +55,7 @@ class FileSource:
             if not path.exists():
                 raise InputError(f"{path} does not exist")
             self._history = self._find("query_history") if path.is_dir() else [path]
+            self.history_bytes = sum(file.stat().st_size for file in self._history)
         if not self._history:
             raise InputError(f"{path} has no query_history file in Parquet, CSV or JSON")
 
