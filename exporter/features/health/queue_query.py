@@ -32,14 +32,15 @@ STATEMENTS_PER_SWEEP = 400_000
 _KEYS = "workspace_id, warehouse_id"
 _COLUMNS = f"{TEAM_COLUMNS}, fingerprint, start_ms, end_ms, cold_start_ms, queue_ms"
 # Only what holds about half can be the main cause. Without the other names, few rows are left.
-_LARGE_SENDERS = ", ".join(
-    f"if(sum(share) OVER (PARTITION BY {_KEYS}, {name}) > {0.99 * MAIN_SHARE}, {name}, NULL)"
-    for name in ("source", "workload", "user_name")
+_NAMES = ("source", "workload", "user_name")
+_LARGE = " ".join(
+    f"""LEFT JOIN (SELECT {_KEYS}, {name}, {name} AS large_{name} FROM queue_shares
+        GROUP BY ALL HAVING sum(share) > {0.99 * MAIN_SHARE}) USING ({_KEYS}, {name})"""
+    for name in _NAMES
 )
 _SENDERS = f"""
-    SELECT * EXCLUDE (share), sum(share)
-    FROM (SELECT {_KEYS}, {_LARGE_SENDERS}, application, team, share FROM queue_shares)
-    GROUP BY ALL"""
+    SELECT {_KEYS}, {", ".join(f"large_{name}" for name in _NAMES)}, application, team, sum(share)
+    FROM queue_shares {_LARGE} GROUP BY ALL"""
 
 
 def charge_queueing(
