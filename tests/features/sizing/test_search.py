@@ -12,6 +12,8 @@ from exporter.features.sizing.replay.prediction import Replay
 from exporter.features.sizing.replay.records import ReplayFinding
 from exporter.features.sizing.replay.search import NEAR_TIE
 from exporter.features.sizing.replay.verdict import verdict_on
+from exporter.features.sizing.replay_advice import advise_by_replay
+from exporter.features.sizing.settings import SizingThresholds
 from exporter.model.warehouse import SIZES, WarehouseConfig
 from tests.features.sizing.simulators import (
     DAY,
@@ -172,6 +174,15 @@ def test_it_stops_short_of_a_cliff_and_says_how_far_one_could_go():
     assert (found.recommended.config.size, found.recommended.risk) == ("Medium", None)
     assert found.cheapest.config.size == "Small"
     assert "p95 duration could reach" in found.cheapest.risk
+
+
+@pytest.mark.parametrize(("run_ms", "is_offered"), [(SECOND, True), (100, False)])
+def test_a_size_on_which_statements_run_many_times_as_long_is_not_offered(run_ms, is_offered):
+    history = hourly(cores_used=48, run=run_ms)
+    found = search(history)
+    assert ("63% longer" if is_offered else "501% longer") in found.cheapest.risk
+    rationale = advise_by_replay(found, history.config, SizingThresholds()).rationale
+    assert ("One could go as far as" in rationale) is is_offered
 
 
 def test_a_few_heavy_statements_are_not_sacrificed_because_the_p95_hides_them():
