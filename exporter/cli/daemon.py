@@ -23,6 +23,7 @@ from exporter.runtime.job import Job, jobs_of
 from exporter.runtime.process import favour_scrapes, use_one_heap
 from exporter.runtime.scheduler import Scheduler
 from exporter.runtime.settings import Settings
+from exporter.store.memory import remove_spills
 from exporter.store.store import Store
 from exporter.web.access import CLOSED, AccessPolicy
 from exporter.web.app import create_app
@@ -77,5 +78,6 @@ def run(features: Sequence[Feature], settings: Settings) -> NoReturn:
     closing = threading.Thread(target=store.close, daemon=True)
     closing.start()
     closing.join(STORE_CLOSE_SECONDS)
+    remove_spills()
     # A job may be deep in a request. Its progress is transactional, so it is not waited for.
     os._exit(0)

@@ -1,10 +1,8 @@
-"""A DuckDB file: opening it, transactions on it, and getting over its failures."""
+"""A DuckDB file: transactions on it, and opening it again after a failure."""
 
 import errno
 import os
-import re
 import shutil
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -15,33 +13,14 @@ import duckdb
 import structlog
 
 from exporter.model.errors import InputError, StoreError
+from exporter.store import copying, failures, memory
 from exporter.store.migrate import Migrations
 
 Connection = duckdb.DuckDBPyConnection
 
 OPEN_SECONDS = 3600
 CACHE_SECONDS = 30
-IDLE_MIB = 32
-"""What a file may keep in memory once its cache is shrunk, which is every `CACHE_SECONDS`."""
 
-_DAMAGE = re.compile(
-    r"corrupt|checksum|not a valid DuckDB|could not read (all|enough) bytes|replaying WAL"
-    r"|serialization error|failed to deserialize",
-    re.IGNORECASE,
-)
-_SHORTAGE = re.compile(r"no space|quota|file too large|out of memory|open files", re.IGNORECASE)
-_UNUSABLE = re.compile(r"permission denied|read-only|version number|is a directory", re.IGNORECASE)
-_UNCOPIED = "uncopied"
-"""A table that marks a migrated file until a copy replaces it, so that a restart carries on."""
-_FAILURES = (
-    duckdb.IOException,
-    duckdb.FatalException,
-    duckdb.InternalException,
-    duckdb.SerializationException,
-    duckdb.OutOfMemoryException,
-    duckdb.TransactionException,
-    duckdb.ConnectionException,
-)
 
 log = structlog.get_logger()
 
@@ -67,7 +46,6 @@ class Database:
         self._migrations = migrations
         self._on_loss = on_loss
         self._path = path
-        self._scratch = None if path else tempfile.TemporaryDirectory(prefix="dbsql-exporter-")
         self._memory_mib = memory_mib
         self._open_lock = threading.Lock()
         self._write_lock = threading.Lock()
@@ -114,8 +92,6 @@ class Database:
         with self._write_lock, self._open_lock:
             self._closed = True
             self._disconnect()
-        if self._scratch:
-            self._scratch.cleanup()
 
     @contextmanager
     def _transaction(self) -> Iterator[Connection]:
@@ -133,11 +109,11 @@ class Database:
                 connection.execute("SET enable_progress_bar = false")
                 yield connection
         except duckdb.Error as error:
-            if not (isinstance(error, _FAILURES) or _is_damage(error)):
+            if not failures.is_failure(error):
                 raise
             if self._path and not isinstance(error, duckdb.OutOfMemoryException):
                 failure = error
-            raise StoreError(f"the store failed: {_first_line(error)}") from None
+            raise StoreError(f"the store failed: {failures.first_line(error)}") from None
         finally:
             self._release(failure)
 
@@ -149,21 +125,22 @@ class Database:
             with self._cursor() as connection:
                 [(found,)] = connection.execute("SELECT version FROM format").fetchall()
                 if found < (current := self._migrations.current_format):
-                    connection.execute(f"BEGIN; CREATE TABLE IF NOT EXISTS {_UNCOPIED} (x INT)")
+                    connection.execute(
+                        f"BEGIN; CREATE TABLE IF NOT EXISTS {copying.UNCOPIED} (x INT)"
+                    )
                     self._migrations.apply(connection, self._path, found)
                     connection.execute(f"UPDATE format SET version = {current}; COMMIT")
-                is_uncopied = _UNCOPIED in _tables(connection)
+                is_uncopied = copying.UNCOPIED in _tables(connection)
             if self._path and is_uncopied:
                 self._replace_with_copy(self._path.resolve())
             self._is_migrated = True
 
     def _replace_with_copy(self, path: Path) -> None:
-        """What a migration removed stays in the file's free blocks, but is not copied."""
         copy = path.with_name(f"{path.name}.copy")
         try:
-            _remove(copy)
+            copying.remove(copy)
             with self._cursor() as connection:
-                _copy_database(connection, copy)
+                copying.copy_database(connection, copy)
             shutil.copymode(path, copy)
             with self._open_lock:
                 if not self._closed:
@@ -173,7 +150,7 @@ class Database:
             raise StoreError(f"cannot replace {path}: {error.strerror}") from None
         finally:
             with suppress(OSError):
-                _remove(copy)
+                copying.remove(copy)
 
     def _refuse_stale_job(self) -> None:
         """Its cursor could vouch for rows that went with a damaged file. Each job has a thread."""
@@ -186,7 +163,7 @@ class Database:
             if self._closed:
                 raise StoreError("the store is closed")
             if self._failure:
-                raise StoreError(f"the store failed: {_first_line(self._failure)}")
+                raise StoreError(f"the store failed: {failures.first_line(self._failure)}")
             if self._connection is None:
                 self._connection = self._connect()
             vars(self._job).setdefault("replacements", self._replacements)
@@ -197,7 +174,7 @@ class Database:
         """DuckDB hands out the failed instance again for as long as anyone still uses it."""
         with self._open_lock:
             self._users -= 1
-            if failure and (self._failure is None or _is_damage(failure)):
+            if failure and (self._failure is None or failures.is_damage(failure)):
                 self._failure = failure
             if self._failure and not self._users:
                 failure, self._failure = self._failure, None
@@ -208,43 +185,28 @@ class Database:
                 if time.monotonic() > self._open_until:
                     self._open_until = time.monotonic() + OPEN_SECONDS
                     self._reopen()
-                self._shrink_cache()
+                if self._connection is not None:
+                    memory.shrink_cache(self._connection, self._memory_mib)
 
     def _reopen(self) -> None:
         """DuckDB keeps a little memory from each write for as long as the file is open."""
         if self._connection is None:
             return
         with suppress(duckdb.Error, InputError, StoreError):  # The next use tries again.
-            limit = _memory_limit(self._connection)
+            limit = memory.limit_of(self._connection)
             self._disconnect()
             self._connection = self._connect()
             self._connection.execute(f"SET memory_limit = '{limit}'")
-
-    def _shrink_cache(self) -> None:
-        """DuckDB keeps every block that it has read, though the system caches the file too.
-
-        Only a lower limit makes it let go, which would fail a query, so none may be running.
-        """
-        if (connection := self._connection) is None:
-            return
-        with suppress(duckdb.Error):
-            limit = _memory_limit(connection)
-            if not limit.endswith("MiB"):  # A larger one is shown rounded, so cannot be put back.
-                return
-            try:
-                connection.execute(f"SET memory_limit = '{min(IDLE_MIB, self._memory_mib)}MiB'")
-            finally:
-                connection.execute(f"SET memory_limit = '{limit}'")
 
     def _connect(self) -> Connection:
         is_new = self._path is not None and not os.path.lexists(self._path)
         try:
             return self._open()
         except duckdb.Error as error:
-            if is_new and self._path and _SHORTAGE.search(str(error)):
+            if is_new and self._path and failures.is_shortage(error):
                 self._path.unlink(missing_ok=True)  # Half a header would pass for damage.
             if is_new or not self._set_aside_if_damaged(error):
-                raise self._refusal(error) from None
+                raise failures.refusal(self._path, error) from None
         return self._connect()
 
     def _open(self) -> Connection:
@@ -256,9 +218,9 @@ class Database:
         }
         if self._threads:
             config["threads"] = self._threads
-        if self._scratch:
-            config["temp_directory"] = self._scratch.name
-        elif self._path:
+        if self._path is None:
+            config["temp_directory"] = str(memory.spill_path())
+        else:
             try:
                 self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             except OSError as error:
@@ -283,28 +245,13 @@ class Database:
         [(found,)] = connection.execute("SELECT version FROM format").fetchall()
         self._migrations.refuse_newer(self._path, found)
 
-    def _refusal(self, error: duckdb.Error) -> InputError | StoreError:
-        message = _first_line(error)
-        if re.search(r"\block\b", message.replace(str(self._path), "")):
-            return InputError(f"{self._path} is in use by another process; use another --data-dir")
-        if _UNUSABLE.search(message):
-            return InputError(f"cannot open {self._path}: {message}")
-        return StoreError(f"cannot open {self._path}: {message}")
-
     def _set_aside_if_damaged(self, error: duckdb.Error) -> bool:
-        if not (self._path and _is_damage(error)):
+        if not (self._path and failures.is_damage(error)):
             return False
-        suffix = f".damaged-{time.time_ns()}"
-        try:
-            # The log goes first: left behind, it would be replayed into the new file.
-            for file in (*self._path.parent.glob(f"{self._path.name}.wal*"), self._path):
-                if ".damaged-" not in file.name:
-                    file.rename(file.with_name(file.name + suffix))
-        except OSError as failure:
-            raise StoreError(f"cannot set {self._path} aside: {failure.strerror}") from None
+        kept_as = failures.set_aside(self._path)
         self._replacements += 1
         self._on_loss()
-        log.error("the store is damaged; refilling a new one", kept_as=f"{self._path}{suffix}")
+        log.error("the store is damaged; refilling a new one", kept_as=kept_as)
         return True
 
     def _disconnect(self) -> None:
@@ -314,42 +261,5 @@ class Database:
                 connection.close()
 
 
-def _memory_limit(connection: Connection) -> str:
-    [(limit,)] = connection.execute("SELECT current_setting('memory_limit')").fetchall()
-    return str(limit)
-
-
 def _tables(connection: Connection) -> set[str]:
     return {name for (name,) in connection.execute("SHOW TABLES").fetchall()}
-
-
-def _copy_database(connection: Connection, path: Path) -> None:
-    """Afterwards neither file has a log, which could be replayed into the other."""
-    [(name,)] = connection.execute("SELECT current_database()").fetchall()
-    source, file = name.replace('"', '""'), str(path).replace("'", "''")
-    connection.execute(f"""
-        CHECKPOINT;
-        DETACH DATABASE IF EXISTS the_copy;
-        ATTACH '{file}' AS the_copy;
-        COPY FROM DATABASE "{source}" TO the_copy;
-        DROP TABLE the_copy.{_UNCOPIED};
-        CHECKPOINT the_copy;
-        DETACH the_copy;
-    """)
-
-
-def _remove(path: Path) -> None:
-    for file in (path, path.with_name(f"{path.name}.wal")):
-        file.unlink(missing_ok=True)
-
-
-def _is_damage(error: duckdb.Error) -> bool:
-    """A sound file can also fail to open for lack of room, or of memory."""
-    if isinstance(error, duckdb.ProgrammingError | duckdb.DataError | duckdb.IntegrityError):
-        return False  # These quote names and values, which could hold any word, as a path could.
-    message = re.sub(r'"[^"]*"', "", str(error))
-    return bool(_DAMAGE.search(message)) and not _SHORTAGE.search(message)
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]

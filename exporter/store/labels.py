@@ -4,6 +4,7 @@ Statements are first grouped by a key that is quick to find, and Python reads on
 key. DuckDB's shape is the key for a poll, and the compiled lexer's hash for a bulk load.
 """
 
+import functools
 import threading
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -82,8 +83,6 @@ class Labelled(NamedTuple):
 class Labeller:
     def __init__(self) -> None:
         self.sampler = Sampler()
-        # It must never spill. Batches are read side by side, which beats splitting each one.
-        self._duckdb = duckdb.connect(config={"temp_directory": "", "threads": 1})
         self._lock = threading.Lock()
         self._labels = _LABEL_SCHEMA.empty_table()
 
@@ -96,7 +95,7 @@ class Labeller:
     def label(self, batch: pa.Table) -> Labelled:
         """It needs no compiled code, so it never waits for any."""
         texts = batch["text"].cast(pa.large_string()).combine_chunks().dictionary_encode()
-        shapes = self._query(_SHAPES, pa.table({"text": texts.dictionary}))["shape"]
+        shapes = _query(_SHAPES, pa.table({"text": texts.dictionary}))["shape"]
         return self.label_groups(self._group(batch, shapes.take(texts.indices)), _interpreted_forms)
 
     def group_in_bulk(self, batch: pa.Table) -> Grouped:
@@ -140,7 +139,7 @@ class Labeller:
             labels.append(label)
             if pattern:
                 patterns[pattern.fingerprint] = pattern
-        models = self._query(_MODELS, examples)["model"]
+        models = _query(_MODELS, examples)["model"]
         learnt = [grouped.keys.take(unseen), *zip(*labels, strict=True), models]
         self._labels = pa.concat_tables(
             [self._labels, pa.table(learnt, schema=_LABEL_SCHEMA)]
@@ -161,11 +160,18 @@ class Labeller:
         pattern = _Pattern(digest, "text", sample, traits.joins_without_reducing(form))
         return _Label(digest, statement_type), pattern
 
-    def _query(self, query: str, rows: pa.Table) -> pa.Table:
-        with self._duckdb.cursor() as connection:
-            connection.execute("SET enable_progress_bar = false")
-            connection.register("rows", rows)
-            return connection.sql(query).to_arrow_table()
+
+@functools.cache
+def _text_reader() -> duckdb.DuckDBPyConnection:
+    """It must never spill. Batches are read side by side, which beats splitting each one."""
+    return duckdb.connect(config={"temp_directory": "", "threads": 1})
+
+
+def _query(query: str, rows: pa.Table) -> pa.Table:
+    with _text_reader().cursor() as connection:
+        connection.execute("SET enable_progress_bar = false")
+        connection.register("rows", rows)
+        return connection.sql(query).to_arrow_table()
 
 
 def _keys(statements: pa.Table, content: pa.ChunkedArray) -> Ints:

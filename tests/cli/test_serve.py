@@ -69,6 +69,17 @@ def test_scrapes_cost_nothing_and_a_second_daemon_is_refused(launch, live_worksp
     assert not live_workspace.requests
 
 
+def test_a_daemon_on_a_file_leaves_no_temporary_folder(launch, tmp_path):
+    history, scratch = tmp_path / "history.csv", tmp_path / "scratch"
+    history.write_text("start_time,warehouse_id,total_duration_ms\n2026-11-15T10:00:00Z,w,5\n")
+    scratch.mkdir()
+    daemon = launch.daemon("--from", history, env={"TMPDIR": str(scratch)})
+    eventually(lambda: succeeds(daemon, "cost"))
+    assert any(scratch.iterdir())
+    assert stop(daemon) == 0
+    assert not any(scratch.iterdir())
+
+
 def test_a_silent_workspace_stalls_no_other_and_no_exit(launch, live_workspace):
     with closing(StandIn(workspace_id="2002")) as silent:
         silent.interfere = lambda r: Reply(fault="hang") if r.path.startswith("/api") else None

@@ -1,7 +1,8 @@
 from contextlib import closing
+from pathlib import Path
 
 from exporter.model.units import MIB
-from exporter.store import database
+from exporter.store import database, memory
 from exporter.store.migrate import Migrations
 
 STATE = "SELECT sum(memory_usage_bytes), current_setting('memory_limit') FROM duckdb_memory()"
@@ -9,7 +10,7 @@ STATE = "SELECT sum(memory_usage_bytes), current_setting('memory_limit') FROM du
 
 def test_an_idle_file_gives_back_its_cache_and_keeps_its_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(database, "CACHE_SECONDS", -1)
-    monkeypatch.setattr(database, "IDLE_MIB", 4)
+    monkeypatch.setattr(memory, "IDLE_MIB", 4)
     schema = "CREATE TABLE numbers (n UBIGINT);"
     with closing(database.Database(tmp_path / "n.duckdb", 128, schema, Migrations([]))) as file:
         with file.writing() as connection:
@@ -37,3 +38,16 @@ def test_an_idle_file_is_opened_anew_with_its_rows_and_its_limit(tmp_path, monke
         with file.reading() as connection:
             assert connection.execute("FROM numbers").fetchall() == [(7,)]
             assert connection.execute(STATE).fetchall()[0][1] == "200.0 MiB"
+
+
+def test_a_store_with_no_file_spills_privately_and_removes_it():
+    schema = "CREATE TABLE numbers (n UBIGINT);"
+    with closing(database.Database(None, 32, schema, Migrations([]), threads=1)) as store:
+        with store.writing() as connection:
+            connection.execute("INSERT INTO numbers SELECT hash(range) FROM range(6_000_000)")
+            [(file,), *_] = connection.execute(
+                "SELECT path FROM duckdb_temporary_files()"
+            ).fetchall()
+        folder = Path(file).parent
+        assert folder.parent.stat().st_mode & 0o777 == 0o700
+    assert not folder.exists()

@@ -120,11 +120,11 @@ def test_the_daemon_shows_kept_results_and_adds_to_the_old_patterns(folder, rig,
     "fault",
     [
         "before(migrations, '_add_workloads', die)",
-        "before(database, '_copy_database', die)",
+        "before(database.copying, 'copy_database', die)",
         "before(database.shutil, 'copymode', die)",
         "fill_disk(1000)",
         "before(migrations, '_add_workloads', lambda: fill_disk(1000))",
-        "before(database, '_copy_database', lambda: fill_disk(100_000))",
+        "before(database.copying, 'copy_database', lambda: fill_disk(100_000))",
     ],
 )
 def test_a_migration_that_is_killed_or_runs_out_of_room_finishes_later(folder, fault):

@@ -113,7 +113,7 @@ class Launcher:
         port = port or free_port()
         command = [sys.executable, "-m", "exporter", "serve", *arguments]
         command.append(f"--web.listen-address=127.0.0.1:{port}")
-        env = {"XDG_STATE_HOME": str(self._folder)} | (env or {})
+        env = dict.fromkeys(("XDG_STATE_HOME", "TMPDIR"), str(self._folder)) | (env or {})
         daemon = self.start(Daemon, command, port, env, scheme)
         if wait:
             eventually(lambda: daemon.get("/-/ready").ok)
