@@ -28,7 +28,7 @@ def application_without_person(value: str, user: str) -> str:
 def tag_without_person(value: str, user: str) -> str:
     """Likewise. A tag is also NULL if it is just a service account's name, or is not plain text."""
     kept = _unless(f"{_words(value)} = {_name(user)} OR {_holds_name(value, user)}", value, user)
-    return f"CASE WHEN left({value}, 1) NOT IN ('', '{{', '[') THEN {kept} END"
+    return f"CASE WHEN left(ltrim({value}), 1) NOT IN ('', '{{', '[') THEN {kept} END"
 
 
 def _unless(is_personal: str, value: str, user: str) -> str:

@@ -133,7 +133,7 @@ def statements_query(
     return f"""
         WITH named AS (SELECT {_aliased(read)} FROM raw_rows),
         listed AS (SELECT * REPLACE ({tags} AS tags) FROM named),
-        tagged AS (SELECT *, {tag_columns("user_name")} FROM listed OFFSET 0),
+        tagged AS (SELECT *, {tag_columns("user_name", team_keys)} FROM listed OFFSET 0),
         kept AS (
             SELECT * REPLACE ({start} AS start_ms, {application} AS application) FROM tagged
             WHERE warehouse_id IS NOT NULL AND coalesce(status NOT IN {UNFINISHED_STATUSES}, true)
@@ -187,7 +187,7 @@ def _derived(c: Columns, team_keys: Sequence[str]) -> dict[str, str]:
             WHEN status IS NOT NULL THEN false END""",
         "source": source_of(name, field),
         "workload": workload_of(value, name, field, "application"),
-        "team_tag": team_tag(team_keys, "user_name") if c.has("query_tags") else NO_VALUE,
+        "team_tag": team_tag(team_keys) if c.has("query_tags") else NO_VALUE,
         "version_ms": f"if(version_ms BETWEEN 0 AND {_LAST_MS}, version_ms, 0)",
         **end_and_duration("start_ms", "end_ms", "duration_ms"),
         **{each: measure(each, each) for each in MEASURE_COLUMNS},

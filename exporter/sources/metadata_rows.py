@@ -15,7 +15,7 @@ from exporter.model.units import HOUR_MS
 from exporter.model.warehouse import ConfigVersion, WarehouseConfig, WarehouseEvent, WarehouseKey
 from exporter.sources import spellings
 from exporter.sources.columns import Columns, explained, measured, raw_connection
-from exporter.sources.tags import TAG_LIST, team_tag
+from exporter.sources.tags import TAG_LIST, tag_columns, team_tag
 
 Rows = duckdb.DuckDBPyRelation
 
@@ -118,7 +118,9 @@ def team_tags_from(warehouses: pa.Table, team_keys: Sequence[str]) -> dict[str, 
 def _with_team_tags(rows: Rows, team_keys: Sequence[str]) -> list[tuple[Any, ...]]:
     """Each row's team tag, and then its columns other than `tags` and `creator`."""
     listed = rows.select(f"* REPLACE ({TAG_LIST} AS tags)")
-    return listed.select(f"{team_tag(team_keys, 'creator')}, * EXCLUDE (tags, creator)").fetchall()
+    own = [column for column in rows.columns if column not in ("tags", "creator")]
+    tagged = listed.select(f"*, {tag_columns('creator', team_keys)}")
+    return tagged.select(", ".join((team_tag(team_keys), *own))).fetchall()
 
 
 def workspace_names_from(rows: Rows, origin: str) -> dict[str, str]:

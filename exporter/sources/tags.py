@@ -12,11 +12,15 @@ TAG_LIST = """try(CASE json_type(tags)
 """Makes a list of the JSON in the column `tags`. The functions below read that list."""
 
 
-def tag_columns(user: str) -> str:
-    """What `tag` and `name_in_tag` read. People are looked for once, and not at every use."""
+def tag_columns(user: str, team_keys: Sequence[str]) -> str:
+    """What the functions below read. People are looked for once, since that is slow."""
+    wanted = list(map(_quoted, team_keys))
+    may_be_team = " OR ".join([*(f"contains(lower(tag.key), {key})" for key in wanted), "false"])
     name = tag_without_person("tag.value", user)
-    return f"""list_transform(tags, lambda tag: tag.key) AS tag_keys,
-        list_transform(tags, lambda tag: CASE WHEN tag.key IN {NAMING_TAGS} THEN {name} END)
+    return f"""[tag.key FOR tag IN tags] AS tag_keys,
+        [CASE WHEN ({may_be_team}) AND trim(tag.value) <> '' THEN lower(trim(tag.key)) END
+            FOR tag IN tags] AS team_keys,
+        [CASE WHEN tag.key IN {NAMING_TAGS} OR {may_be_team} THEN {name} END FOR tag IN tags]
             AS tag_names"""
 
 
@@ -28,11 +32,9 @@ def name_in_tag(key: str) -> str:
     return f"tag_names[list_position(tag_keys, '{key}')]"
 
 
-def team_tag(keys: Sequence[str], user: str) -> str:
-    def in_any_case(key: str) -> str:
-        wanted = key.strip().lower().replace("'", "''")
-        found = f"lower(trim(tag.key)) = '{wanted}' AND trim(tag.value) <> ''"
-        values = f"[trim(tag.value) FOR tag IN tags IF {found}]"
-        return f"[{tag_without_person('team', user)} FOR team IN {values}][1]"
+def team_tag(keys: Sequence[str]) -> str:
+    return team_of(f"trim(tag_names[list_position(team_keys, {_quoted(key)})])" for key in keys)
 
-    return f"CASE WHEN len(tags) > 0 THEN {team_of(map(in_any_case, keys))} END"
+
+def _quoted(team_key: str) -> str:
+    return "'" + team_key.strip().lower().replace("'", "''") + "'"

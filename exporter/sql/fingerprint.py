@@ -18,6 +18,8 @@ _LONGEST_REMEMBERED_WORD = 120
 _MAX_REMEMBERED_WORDS = 100_000
 _WIDE_SPACE = re.compile(f"[{lexicon.WIDE_SPACES}]")
 _NEEDS_NO_QUOTES = re.compile(rf"(?!{lexicon.NUMBER}$){lexicon.WORD}", re.ASCII)
+_UNUSUAL_WORD = rf"`|[^\x00-\x7f]|{generated_names.MAY_BE_GENERATED.pattern}"
+"""`_canonical_word` leaves any other word as it is."""
 
 _OPERATOR = r"[(\[,=<>*/%+|-]"
 _OPENING_KEYWORD = "select|where|and|or|not|between|when|then|else|by|values|interval|on|having"
@@ -25,7 +27,7 @@ _OPENING_KEYWORD = "select|where|and|or|not|between|when|then|else|by|values|int
 _BEFORE_A_PARAMETER = "where|and|or|not|between|when|then|else|having|[ir]?like|limit|offset"
 # Each is (a cheap test that it may apply, pattern, replacement), over space-separated tokens.
 _REWRITES = tuple(
-    (trigger, re.compile(pattern), replacement)
+    (trigger.strip()[0], trigger, re.compile(pattern), replacement)
     for trigger, pattern, replacement in (
         (" null ", r" null(?<! is null)(?<! not null)(?= )", " ?"),
         (" true ", r" true(?<! is true)(?<! is not true)(?= )", " ?"),
@@ -65,7 +67,9 @@ def canonical_forms(texts: pa.Array) -> list[str]:
     """The same for a column, by the compiled lexer."""
     if (pc.max(pc.binary_length(texts)).as_py() or 0) > MAX_TEXT_LENGTH:
         texts = pc.utf8_slice_codeunits(texts, 0, MAX_TEXT_LENGTH)
-    return list(map(_finished, lexed_column.all_spaced(texts)))
+    spaced = lexed_column.all_spaced(texts)
+    has_unusual_words = pc.match_substring_regex(spaced, _UNUSUAL_WORD)
+    return list(map(_finished, spaced.to_pylist(), has_unusual_words.to_pylist()))
 
 
 def digest(identity: str) -> int:
@@ -87,11 +91,14 @@ class _CanonicalWords(dict[str, str]):
 _WORDS = _CanonicalWords()
 
 
-def _finished(spaced: str) -> str:
-    form = " ".join(map(_WORDS.__getitem__, spaced.rstrip("; ").split(" "))) + " "
-    form = generated_names.with_aliases_recounted(generated_names.without_staged_files(form))
-    for trigger, pattern, replacement in _REWRITES:
-        if trigger in form:
+def _finished(spaced: str, has_unusual_words: bool = True) -> str:
+    form = spaced.rstrip("; ") + " "
+    if has_unusual_words:
+        form = " ".join(map(_WORDS.__getitem__, form.split(" ")))
+        form = generated_names.without_staged_files(form)
+    form = generated_names.with_aliases_recounted(form)
+    for mark, trigger, pattern, replacement in _REWRITES:
+        if mark in form and trigger in form:  # One character is found thirty times as fast.
             form = pattern.sub(replacement, form)
     return lists.without_repeats(form).strip()
 

@@ -65,7 +65,7 @@ _WITH_DATE_OR_COUNTER = re.compile(
     rf"(?:(?<![0-9]){_DATE}[-_]+)?{MARK}(?:[-_]+(?:[0-9]+|{_HEX}{{6,}}|{MARK}){_END})*"
 )
 # Every pattern above needs one of these. Most names have none, and are spared the rest.
-_MAY_BE_GENERATED = re.compile(
+MAY_BE_GENERATED = re.compile(
     rf"{_YEAR}|{_HEX}{{8}}|[0-9a-z]{{18}}|{MARK}|__|te?mp|staging|scratch|_subq_|tableau_|dbplyr_"
 )
 
@@ -93,7 +93,7 @@ def without_path(quoted_name: str) -> str:
 
 def without_generated_parts(name: str) -> str:
     """The lower-case name with a mark in place of each generated part."""
-    if not _MAY_BE_GENERATED.search(name):
+    if not MAY_BE_GENERATED.search(name):
         return name
     name = _COMMON_PARTS.sub(COMMON_REPLACEMENT, name)
     if len(name) > _LONGEST_NAME:

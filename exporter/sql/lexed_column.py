@@ -15,10 +15,9 @@ def load() -> None:
     hashes(pa.array([""]))
 
 
-def all_spaced(texts: pa.Array) -> list[str]:
+def all_spaced(texts: pa.Array) -> pa.Array:
     _, out, ends = _read_column(*_buffers(texts), keep=True)
-    found = pa.LargeStringArray.from_buffers(len(texts), pa.py_buffer(ends), pa.py_buffer(out))
-    return list(found.to_pylist())
+    return pa.LargeStringArray.from_buffers(len(texts), pa.py_buffer(ends), pa.py_buffer(out))
 
 
 def hashes(texts: pa.Array) -> NDArray[np.uint64]:

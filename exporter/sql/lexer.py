@@ -1,7 +1,7 @@
 """Reduces SQL to lower-case words and symbols with a space before each, without any comment.
 
-A literal, or a list of them, becomes `?`. A quoted name becomes a backtick and the hex of its
-bytes, so that it is one word. The grammar is that of `lexicon`.
+A literal, or a list of them, becomes `?`. A name that may need its quotes becomes a backtick and
+the hex of its bytes, so that it is one word. The grammar is that of `lexicon`.
 
 One text is read by the interpreter, which needs no start. For `lexed_column`, Numba compiles the
 same functions, so they keep to indexing and arithmetic.
@@ -76,10 +76,12 @@ def read(text: Text, at: int, end: int, out: Text, size: int, keeps_ids: bool) -
             if not keeps_ids and at - start >= _HASH_LENGTH:
                 _blank_ids(text, start, at, out, size, 1)
         elif byte == _BACKTICK:
-            start, first_digit = at + 1, size + 2
-            at, size = _with_quoted_name(text, at, end, out, size)
-            if not keeps_ids and size - first_digit >= 2 * _HASH_LENGTH:
-                _blank_ids(text, start, at - 1, out, size, 2)
+            start, before, width = at + 1, size, 1
+            at, size = _with_plain_name(text, at, end, out, size)
+            if at < start:
+                (at, size), width = _with_quoted_name(text, at, end, out, size), 2
+            if not keeps_ids and size - before >= width * (_HASH_LENGTH + 1):
+                _blank_ids(text, start, at - 1, out, size, width)
         elif byte == _MINUS and following == _MINUS:
             at = _end_of_line_comment(text, at + 2, end)
         elif byte != _SLASH or following != _STAR:
@@ -101,6 +103,17 @@ def _with_literal(out: Text, first: int, size: int) -> int:
         return last - 2
     out[size + 1] = _MARK
     return size + 2
+
+
+@light_helper
+def _with_plain_name(text: Text, start: int, end: int, out: Text, size: int) -> tuple[int, int]:
+    """Reads nothing unless the quotes hold a word that starts with no digit."""
+    at, last = start + 1, size + 1
+    while at < end and _LETTERS[text[at]]:
+        out[last] = _LETTERS[text[at]]
+        at, last = at + 1, last + 1
+    is_plain = at < end and text[at] == _BACKTICK and _LETTERS[text[start + 1]] > _NINE
+    return (at + 1, last) if is_plain else (start, size)
 
 
 @light_helper

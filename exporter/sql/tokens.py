@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
-from itertools import takewhile
 from typing import NamedTuple
 
 from exporter.sql import lexicon
@@ -42,6 +41,7 @@ _COARSE = re.compile(
     rf"{_DELIMITED}|(?P<CODE>{_PLAIN_RUN}|{lexicon.WORD}|{lexicon.HINT_START}|.)",
     re.ASCII | re.DOTALL,
 )
+_SELECT = re.compile(r"\bselect\b", re.IGNORECASE)
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 _KINDS = {kind.name: kind for kind in Kind}
 
@@ -56,10 +56,16 @@ def split(text: str) -> list[Token]:
     return list(_scan(_COARSE, text))
 
 
-def before_first_literal(text: str) -> list[Token]:
-    """The start of `split`. The rest of the text is not read."""
-    literals = (Kind.STRING, Kind.NUMBER)
-    return list(takewhile(lambda token: token.kind not in literals, _scan(_COARSE, text + "\n")))
+def opening(text: str) -> list[Token]:
+    """The start of `split`, up to a literal or through a SELECT. The rest is not read."""
+    tokens = []
+    for token in _scan(_COARSE, text + "\n"):
+        if token.kind in (Kind.STRING, Kind.NUMBER):
+            break
+        tokens.append(token)
+        if token.kind is Kind.CODE and _SELECT.search(token.text):
+            break
+    return tokens
 
 
 def _scan(pattern: re.Pattern[str], text: str) -> Iterator[Token]:

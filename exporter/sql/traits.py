@@ -2,18 +2,18 @@
 
 import re
 
-_AGGREGATES = (
+_AGGREGATE = re.compile(
     r"count\w*|sum|avg|mean|min|max|min_by|max_by|median|mode|any_value|first|last|every|some"
     r"|bool_and|bool_or|bit_and|bit_or|bit_xor|collect_list|collect_set|\w+_agg|listagg|measure"
     r"|approx_\w+|percentile\w*|stddev\w*|std|var_\w+|variance|corr|covar_\w+|regr_\w+"
-    r"|skewness|kurtosis|try_sum|try_avg|histogram_numeric"
+    r"|skewness|kurtosis|try_sum|try_avg|histogram_numeric|pivot"
 )
-_REDUCES_ROWS = re.compile(
-    rf" (?:group by |limit (?!all )[?:(]|distinct (?!from )|pivot \(|(?:{_AGGREGATES}) \()"
-)
+# Searching for each in turn is quicker than trying them all at every word.
+_REDUCING_CLAUSES = tuple(map(re.compile, (" group by ", " limit [?:(]", " distinct (?!from )")))
+_JOIN = re.compile(r" join(?<! \. join) ")
 _CLAUSE_MARK = re.compile(
     r" (?:distinct from|\. \w+|, lateral \w+ \(|, (?:explode|posexplode|inline)\w* \("
-    r"|[(),;]|from|join|select|where|group|having|qualify|window|order|sort|cluster|distribute"
+    r"|[(),;]|from|select|where|group|having|qualify|window|order|sort|cluster|distribute"
     r"|lateral view|values)(?= )"
 )
 _FIRST_WORD = re.compile(r"[a-z]+")
@@ -41,15 +41,22 @@ def statement_type(form: str) -> str:
 
 def joins_without_reducing(form: str) -> bool:
     """Whether rows returned can stand in for the rows that a join put out."""
-    may_join = "join" in form or "," in form.partition("from")[2]
-    return may_join and not _REDUCES_ROWS.search(form) and _joins(form)
+    has_join = bool(_JOIN.search(f" {form} "))
+    if not (has_join or "," in form.partition("from")[2]) or _reduces_rows(form):
+        return False
+    return has_join or _lists_tables(form)
 
 
-def _joins(form: str) -> bool:
-    """JOIN, or a comma between the tables of a FROM clause."""
+def _reduces_rows(form: str) -> bool:
+    calls = (before.rpartition(" ")[2] for before in form.split(" (")[:-1])
+    return any(map(_AGGREGATE.fullmatch, calls)) or any(c.search(form) for c in _REDUCING_CLAUSES)
+
+
+def _lists_tables(form: str) -> bool:
+    """Whether a comma stands between the tables of a FROM clause."""
     clauses = [""]  # The last clause begun inside each open bracket.
     for mark in map(str.strip, _CLAUSE_MARK.findall(f" {form} ")):
-        if mark == "join" or (mark == "," and clauses[-1] == "from"):
+        if mark == "," and clauses[-1] == "from":
             return True
         if mark.endswith("("):
             clauses.append("")

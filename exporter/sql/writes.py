@@ -37,11 +37,17 @@ _FORMS = [
         (Effect.FILLS, rf"(?:with\b.*?\)\s*)?insert\s+into\s+(?:table\s+)?+{_NAME}"),
     )
 ]
+_TELLING = re.compile(rf"insert\b|(?:create|replace)\b{_QUERY_FOLLOWS}", re.IGNORECASE | re.DOTALL)
 
 
 class Write(NamedTuple):
     effect: Effect
     table: tuple[str, ...]
+
+
+def is_told_by(opening: str) -> bool:
+    """Whether the start of a sample is enough for `write_of`."""
+    return bool(_TELLING.match(opening))
 
 
 def write_of(sample: str) -> Write | None:

@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection as Connection
 from exporter.model.units import MIB
 from exporter.sql.fingerprint import read_tokens
 from exporter.sql.masking import CUT_MARK, masked_sample
-from exporter.sql.tokens import before_first_literal
+from exporter.sql.tokens import opening
 
 SAMPLE_BYTES = 32 * 1024
 LONG_SAMPLES_BYTES = 16 * MIB
@@ -64,9 +64,9 @@ class Sampler:
             return sample
 
     def opening(self, fingerprint: int) -> str | None:
-        """Like `catch_up`, but it may end before the first literal, which spares most masking."""
+        """Like `catch_up`, but it may be only the `opening`, which spares most masking."""
         if isinstance(sample := self._put_off.get(fingerprint), bytes):
-            return masked_sample(before_first_literal(sample.decode()))
+            return masked_sample(opening(sample.decode()))
         return sample
 
     def _masked(self, text: str) -> str:
@@ -105,7 +105,7 @@ class Samples(Mapping[str, str]):
         return len(self._names)
 
     def opening(self, name: str) -> str:
-        """The sample, at least as far as its first literal."""
+        """The sample, at least as far as its first literal or SELECT."""
         return self._sampler.opening(int(name, 16)) or self._stored.get(name, "")
 
 

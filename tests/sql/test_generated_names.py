@@ -283,5 +283,5 @@ def test_the_quick_look_at_a_name_spares_none_that_is_generated(monkeypatch):
 
     names = ["".join(part() for _ in range(draw.randint(1, 5))) for _ in range(10_000)]
     quick = list(map(generated_names.without_generated_parts, names))
-    monkeypatch.setattr(generated_names, "_MAY_BE_GENERATED", re.compile(""))
+    monkeypatch.setattr(generated_names, "MAY_BE_GENERATED", re.compile(""))
     assert quick == list(map(generated_names.without_generated_parts, names))

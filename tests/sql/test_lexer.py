@@ -19,6 +19,8 @@ def tokenized(text):
     for kind, token, start in tokenize(text):
         if kind in (Kind.STRING, Kind.NUMBER):
             words.append("?")
+        elif re.fullmatch(r"`[a-zA-Z_]\w*`", token, re.ASCII):
+            words.append(token[1:-1].lower())
         elif kind is Kind.QUOTED_NAME:
             words.append("`" + token[1:-1].encode().hex() * token.endswith("`"))
         elif kind is not Kind.COMMENT and (token, start) != (".", end_of_integer):
@@ -34,14 +36,14 @@ def without_lists(spaced):
 def assert_read_alike(texts):
     interpreted = list(map(lexer.spaced, texts))
     assert list(map(without_lists, interpreted)) == [without_lists(tokenized(t)) for t in texts]
-    assert lexed_column.all_spaced(pa.array(texts)) == interpreted
+    assert lexed_column.all_spaced(pa.array(texts)).to_pylist() == interpreted
     by_hash = set(zip(lexed_column.hashes(pa.array(texts)), interpreted, strict=True))
     assert len(by_hash) == len(dict(by_hash))
 
 
 def test_any_text_is_read_alike():
     draw = random.Random(5)
-    fragments = [*FRAGMENTS, *"bdER_0\u201e\u03a3\U0001f600\t\x0c\x1c", "bd", "`A b`"]
+    fragments = [*FRAGMENTS, *"bdER_0\u201e\u03a3\U0001f600\t\x0c\x1c", "bd", "`A b`", "`A_1`"]
     texts = ["".join(draw.choices(fragments, k=draw.randrange(10))) for _ in range(30_000)]
     texts += [f"a{chr(ord(space) + step)}1" for space in WIDE_SPACES for step in (-1, 0, 1)]
     assert_read_alike(texts)
@@ -59,8 +61,8 @@ def test_public_statements_are_read_alike():
 
 def test_a_column_may_be_sliced_empty_or_null():
     texts = pa.array(["a", "B 1", None, "", "(" * 999])
-    assert lexed_column.all_spaced(texts[1:]) == [" b ?", "", "", " (" * 999]
-    assert lexed_column.all_spaced(texts[:0]) == []
+    assert lexed_column.all_spaced(texts[1:]).to_pylist() == [" b ?", "", "", " (" * 999]
+    assert lexed_column.all_spaced(texts[:0]).to_pylist() == []
 
 
 def test_a_column_has_the_same_limit_as_one_text():

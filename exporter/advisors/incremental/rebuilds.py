@@ -11,7 +11,7 @@ from exporter.features.health.records import Pattern
 from exporter.model.insight import Insight, Remedy, Surface
 from exporter.model.names import Name
 from exporter.model.units import counted, format_bytes, format_dollars
-from exporter.sql.writes import Effect, write_of
+from exporter.sql.writes import Effect, is_told_by, write_of
 
 MAX_REBUILDS = 100
 _NEVER_REBUILD = ("SELECT", "MERGE", "UPDATE", "COPY", "OPTIMIZE", "ANALYZE", "ALTER", "REFRESH")
@@ -60,9 +60,9 @@ def rebuild_insight(rebuild: Rebuild) -> Insight:
 
 def _effects(figures: PatternFigures) -> Iterator[tuple[str, Effect]]:
     if figures.fingerprint in figures.samples:
-        # What an INSERT does is said before its first literal, and its rows are slow to mask.
+        # Masking a whole statement is slow.
         opening = figures.samples.opening(figures.fingerprint)
-        if write := write_of(opening if opening[:6].lower() == "insert" else figures.sql or ""):
+        if write := write_of(opening if is_told_by(opening) else figures.sql or ""):
             yield str(Name(write.table)), write.effect
         return
     kind, _, model = (figures.owner or "").partition(":")
