@@ -58,14 +58,17 @@ def label_in_bulk(
         yield _take_row_group(held)
 
 
+def by_warehouse(labelled: Labelled) -> Labelled:
+    """Reading one warehouse then skips the others' rows. It also leaves one chunk to insert."""
+    codes = labelled.statements["warehouse_id"].combine_chunks().dictionary_encode().indices
+    order = codes.to_numpy().astype(np.uint16).argsort(kind="stable")  # A radix sort.
+    return labelled._replace(statements=labelled.statements.take(order))
+
+
 def _take_row_group(held: list[Labelled]) -> Labelled:
-    """By warehouse, so that reading one skips the others' rows. It is also one chunk to insert."""
     statements, patterns = map(pa.concat_tables, zip(*held, strict=True))
     held[:] = [Labelled(statements[ROW_GROUP:], patterns[:0])]
-    statements = statements[:ROW_GROUP]
-    codes = statements["warehouse_id"].combine_chunks().dictionary_encode().indices
-    order = codes.to_numpy().astype(np.uint16).argsort(kind="stable")  # A radix sort.
-    return Labelled(statements.take(order), patterns)
+    return Labelled(statements[:ROW_GROUP], patterns)
 
 
 def drop_repeats(connection: Connection) -> None:

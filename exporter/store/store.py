@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -69,13 +70,15 @@ class Store:
 
     def load(self, statements: Iterable[pa.Table], expected_bytes: int = 0) -> None:
         """Adds statements in bulk, and counts none. Repeats are dropped at the end."""
-        with ThreadPoolExecutor(1) as writer:  # It works while the next rows are read.
+        # Both work while the next rows are read.
+        with ThreadPoolExecutor(1) as sorter, ThreadPoolExecutor(1) as writer:
             written = None
-            for labelled in ingest.label_in_bulk(self._labeller, statements, expected_bytes):
+            groups = ingest.label_in_bulk(self._labeller, statements, expected_bytes)
+            for group in map(partial(sorter.submit, ingest.by_warehouse), groups):
                 if written:
                     written.result()
-                written = writer.submit(self._append, labelled)
-                del labelled  # Or it stays in memory until the next is ready.
+                written = writer.submit(self._append, group)
+                del group  # Or it stays in memory until the next is ready.
             if written:
                 written.result()
         with self._database.writing() as connection:
@@ -192,7 +195,8 @@ class Store:
         with self._database.reading() as connection:
             return configs.find_timeline(connection, warehouse, window).current.key
 
-    def _append(self, labelled: Labelled) -> None:
+    def _append(self, group: Future[Labelled]) -> None:
+        labelled = group.result()
         with self._database.writing() as connection:
             ingest.append(connection, labelled)
         if labelled.statements.num_rows == ingest.ROW_GROUP:
