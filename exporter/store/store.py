@@ -4,7 +4,6 @@ import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -74,11 +73,12 @@ class Store:
         with ThreadPoolExecutor(1) as sorter, ThreadPoolExecutor(1) as writer:
             written = None
             groups = ingest.label_in_bulk(self._labeller, statements, expected_bytes)
-            for group in map(partial(sorter.submit, ingest.by_warehouse), groups):
+            for rows in groups:
+                group = sorter.submit(ingest.by_warehouse, rows)
                 if written:
                     written.result()
                 written = writer.submit(self._append, group)
-                del group  # Or it stays in memory until the next is ready.
+                del rows, group  # Or they stay in memory until the next are ready.
             if written:
                 written.result()
         with self._database.writing() as connection:

@@ -9,17 +9,19 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, replace
-from functools import cache
+from functools import cache, partial
 from itertools import takewhile
 from typing import TypeVar
 
 import numpy as np
 
+from exporter.features.sizing.replay.baseline import Model
 from exporter.features.sizing.replay.configs import MAX_CLUSTERS, MAX_MIN_CLUSTERS, Setup
 from exporter.features.sizing.replay.outcomes import ONE_DAY_MS, p95_seconds
 from exporter.features.sizing.replay.prediction import Replay, Trial
 from exporter.features.sizing.replay.records import NEAR_TIE, Option, Prediction, Search
 from exporter.features.sizing.replay.runtimes import LIKELIEST, SLOWEST
+from exporter.model.compiled import Floats
 from exporter.model.errors import InputError
 from exporter.model.units import HOUR_MS, MINUTE_MS, SECOND_MS, WEEK_MS, format_duration
 from exporter.model.warehouse import NEVER_STOPS, SIZES, WarehouseType, step_size
@@ -81,9 +83,11 @@ class _Costs:
         self._model, period = replay.model, replay.model.history.period
         # A statement that waits for its session can move, so only the others are counted on.
         at = replay.arrivals.at[np.isnan(replay.arrivals.gap_ms)]
-        self._gaps = np.diff(np.clip(at, *period), append=period.end_ms)
+        gaps = np.diff(np.clip(at, *period), append=period.end_ms)
         self._weeks = period.length_ms / WEEK_MS
-        self._uptime_ms, self._rates = cache(self._least_uptime_ms), cache(self._rate)
+        # A cached method would be a cycle, which keeps the replay's arrays until a collection.
+        self._uptime_ms = cache(partial(_least_uptime_ms, replay.model, gaps))
+        self._rates = cache(partial(_rate, replay.model))
 
     def of(self, trial: Trial) -> float:
         rate = self._model.pricing.dbus_per_hour[trial.setup.size]
@@ -107,22 +111,24 @@ class _Costs:
     def _hourly(self, setup: Setup) -> float:
         return self._rates(setup.size, setup.warehouse_type)
 
-    def _rate(self, size: str, kind: WarehouseType) -> float:
-        """A machine's price is an assumption, so it counts only against leaving serverless."""
-        setup = replace(self._model.setup, size=size, warehouse_type=kind)
-        model, price = self._model, self._model.meter.price(setup)
-        machines = model.pricing.machine_cost_per_hour(setup.size, setup.warehouse_type) or 0
-        dbus = math.inf if price is None else model.pricing.dbus_per_hour[setup.size] * price
-        return dbus + (machines if model.setup.serverless else 0)
 
-    def _least_uptime_ms(self, auto_stop_minutes: int, serverless: bool) -> float:
-        """Each arrival keeps the warehouse up until the next, or for its auto-stop."""
-        idle_ms = auto_stop_minutes * MINUTE_MS or math.inf
-        uptime_ms = float(np.minimum(self._gaps, idle_ms).sum())
-        if self._model.bills_start_up:
-            return uptime_ms
-        starts = 1 + np.count_nonzero(self._gaps > idle_ms)
-        return max(uptime_ms - starts * (10 * SECOND_MS if serverless else 5 * MINUTE_MS), 0)
+def _rate(model: Model, size: str, kind: WarehouseType) -> float:
+    """A machine's price is an assumption, so it counts only against leaving serverless."""
+    setup = replace(model.setup, size=size, warehouse_type=kind)
+    price = model.meter.price(setup)
+    machines = model.pricing.machine_cost_per_hour(setup.size, setup.warehouse_type) or 0
+    dbus = math.inf if price is None else model.pricing.dbus_per_hour[setup.size] * price
+    return dbus + (machines if model.setup.serverless else 0)
+
+
+def _least_uptime_ms(model: Model, gaps: Floats, auto_stop_minutes: int, serverless: bool) -> float:
+    """Each arrival keeps the warehouse up until the next, or for its auto-stop."""
+    idle_ms = auto_stop_minutes * MINUTE_MS or math.inf
+    uptime_ms = float(np.minimum(gaps, idle_ms).sum())
+    if model.bills_start_up:
+        return uptime_ms
+    starts = 1 + np.count_nonzero(gaps > idle_ms)
+    return max(uptime_ms - starts * (10 * SECOND_MS if serverless else 5 * MINUTE_MS), 0)
 
 
 class _Search:
@@ -133,7 +139,7 @@ class _Search:
         self._accepted: dict[Setup, float] = {}
         self._bound = math.inf
         """What the cheapest so far costs, and the margin of a near tie."""
-        self._alone = cache(self._run_times_alone)
+        self._alone = cache(partial(_run_times_alone, replay))
 
     def best(self) -> Setup | None:
         self._accepts(self._current)
@@ -243,10 +249,11 @@ class _Search:
             and self._alone(size, SLOWEST)[0] <= replay.objective.p95_seconds
         )
 
-    def _run_times_alone(self, size: str, end: int = LIKELIEST) -> tuple[float, float]:
-        """Their p95 in seconds, and the milliseconds for which they hold slots."""
-        run_ms = self._replay.run_times_alone(1 << SIZES.index(size), end)
-        return p95_seconds(run_ms), float(run_ms.sum(where=~self._replay.arrivals.skips_queue))
+
+def _run_times_alone(replay: Replay, size: str, end: int = LIKELIEST) -> tuple[float, float]:
+    """Their p95 in seconds, and the milliseconds for which they hold slots."""
+    run_ms = replay.run_times_alone(1 << SIZES.index(size), end)
+    return p95_seconds(run_ms), float(run_ms.sum(where=~replay.arrivals.skips_queue))
 
 
 def _first(choices: Sequence[T], passes: Callable[[T], bool]) -> T | None:
