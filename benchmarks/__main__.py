@@ -11,7 +11,7 @@ import time
 import exporter
 
 MAIN = (
-    "report:standard,dashboards,pipelines,pipeline-patterns,long,dashboard-csv",
+    "report:standard,dashboards,pipelines,lakehouse,lakehouse-patterns,long,dashboard-csv",
     "replay:report",
     "daemon",
 )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from benchmarks import texts
 
@@ -26,6 +27,8 @@ _SENDERS = """,
         'alert_id': NULL::TEXT, 'notebook_id': NULL::TEXT, 'sql_query_id': NULL::TEXT,
         'genie_space_id': NULL::TEXT, 'legacy_dashboard_id': NULL::TEXT} AS query_source
 """
+_MORE_TAGS = "map_concat(coalesce(query_tags, MAP {}), MAP {'env': 'prod', 'v': '2'}) AS query_tags"
+_SESSION = "md5(executed_by || epoch_ms(start_time) // 1800000)::UUID::TEXT AS session_id"
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,11 @@ class History:
                 rows = f"SELECT * REPLACE ({structs}) FROM ({rows})"
             elif self.style:
                 options = "(COMPRESSION zstd, ROW_GROUP_SIZE 100000)"
-            db.execute(f"COPY ({rows}) TO '{path}' {options}")
+            if self.style == "lakehouse":  # In small pages, which the baseline reads faster.
+                whole = db.sql(f"SELECT * REPLACE ({_MORE_TAGS}), {_SESSION} FROM ({rows})")
+                pq.write_table(whole.to_arrow_table(), path, 100_000, compression="zstd")
+            else:
+                db.execute(f"COPY ({rows}) TO '{path}' {options}")
         return path
 
     def rows(self) -> str:
@@ -86,7 +93,8 @@ class History:
                 'user' || r % 300 || '@example.com' AS executed_by,
                 CASE WHEN r % 97 = 0 THEN 'FAILED' ELSE 'FINISHED' END AS execution_status,
                 {self._text()} AS statement_text,
-                coalesce(nullif(upper(regexp_extract(statement_text, '(?i)insert|merge')), ''),
+                coalesce(
+                    nullif(upper(regexp_extract(statement_text, '(?i)insert|merge|create')), ''),
                     if(statement_text LIKE 'Listing%', 'OTHER', 'SELECT')) AS statement_type,
                 CASE WHEN r % 97 = 0 THEN '[DIVIDE_BY_ZERO] Division by zero' END AS error_message,
                 ['Tableau', 'Power BI', 'dbt', 'Databricks SQL Editor'][1 + (p % 4)::INT]

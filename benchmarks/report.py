@@ -19,12 +19,14 @@ CASES = {
     "standard": (History(), "parquet"),
     "dashboards": (History(style="dashboards"), "parquet"),
     "pipelines": (History(style="pipelines"), "parquet"),
+    "lakehouse": (History(style="lakehouse"), "parquet"),
     "small": (History(10_000, patterns=200), "parquet"),
     "distinct": (History(repeated_share=0), "parquet"),
     "long": (History(100_000, extra_columns=300), "parquet"),
     "patterns": (History(patterns=100_000), "parquet"),
     "dashboard-patterns": (History(patterns=100_000, style="dashboards"), "parquet"),
     "pipeline-patterns": (History(patterns=100_000, style="pipelines"), "parquet"),
+    "lakehouse-patterns": (History(patterns=100_000, style="lakehouse"), "parquet"),
     "one-warehouse": (History(warehouses=1), "parquet"),
     "many-warehouses": (History(warehouses=1000), "parquet"),
     "csv": (History(), "csv"),
@@ -32,8 +34,13 @@ CASES = {
     "ten-million": (History(10_000_000), "parquet"),
 }
 GROUPS = {
-    "1,000,000 statements": ("standard", "distinct", "dashboards", "pipelines"),
-    "100,000 patterns": ("patterns", "dashboard-patterns", "pipeline-patterns"),
+    "1,000,000 statements": ("standard", "distinct", "dashboards", "pipelines", "lakehouse"),
+    "100,000 patterns": (
+        "patterns",
+        "dashboard-patterns",
+        "pipeline-patterns",
+        "lakehouse-patterns",
+    ),
     "long texts and CSV": ("long", "csv", "dashboard-csv"),
 }
 

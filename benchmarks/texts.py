@@ -78,9 +78,31 @@ def pipeline(number: int, draw: random.Random) -> str:
     )
 
 
+def lakehouse(number: int, draw: random.Random) -> str:
+    """A column on each line, all in backticks. Half of the patterns build or fill a table."""
+    name = f"{_name(draw)}_{number}"
+    columns = ",\n  ".join(
+        f"`t`.`{column}` AS `{column}`" for column in (_name(draw) for _ in range(_width(draw) + 4))
+    )
+    write = (
+        f'/* {{"app": "dbt", "node_id": "model.shop.m_{name}"}} */\n'
+        f"create or replace table `prod`.`shop`.`m_{name}` using delta as\n",
+        f"INSERT INTO `prod`.`mart`.`agg_{name}`\n",
+        "",
+        "",
+    )[number % 4]
+    join = f"JOIN `prod`.`core`.`dim_{_name(draw)}` `d` ON `d`.`id` = `t`.`id`\n"
+    return (
+        f"{write}SELECT {columns}\nFROM `prod`.`sales`.`fct_{name}` `t`\n"
+        f"{join * (draw.random() < 0.5)}WHERE `t`.`day` >= DATE '@day' "
+        "AND `t`.`city` = 'São Paulo' AND `t`.`store_id` IN (@list)"
+    )
+
+
 STYLES: dict[str, Callable[[int, random.Random], str]] = {
     "dashboards": dashboard,
     "pipelines": pipeline,
+    "lakehouse": lakehouse,
 }
 
 
