@@ -131,7 +131,11 @@ def has_changed(earlier: Sequence[object], later: Sequence[object]) -> bool | No
     # What has a new value on every run, as SQL with a generated name does, tells nothing.
     if None in (*last, *first) or len(set(earlier[-5:])) == 5:
         return None
-    return max(first, key=first.count) not in last[-2:]
+    if max(first, key=first.count) in last[-2:]:
+        return False
+    # Nor does what keeps changing afterwards, as a job that picks its statements on each run does.
+    changes = sum(one != other for one, other in pairwise(later))
+    return None if changes > max(3, len(later) / 2) else True
 
 
 def _level(samples: Sequence[Sample]) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from exporter.features.slowdowns.steps import find_step
+from exporter.features.slowdowns.steps import find_step, has_changed
 from exporter.model.units import HOUR_MS
 from tests.features.slowdowns.noise import NOISES, SETTINGS, false_alarms, found, model
 
@@ -31,6 +31,12 @@ def test_five_times_slower_is_found_in_time(noise, edited, every_hours, within):
 @pytest.mark.parametrize(("every_hours", "slow_runs"), [(HOURLY, 3), (NIGHTLY, 1)])
 def test_a_passing_bad_spell_is_none(every_hours, slow_runs):
     assert found(0, "10%", every_hours, 20, slow_runs, factor=20) == 0
+
+
+def test_sql_that_keeps_changing_was_not_edited():
+    assert has_changed("ababcc", "defadbcefa") is None
+    assert has_changed("aaaaaa", "bbbbbcccbb") is True
+    assert has_changed("ababab", "ababababab") is False
 
 
 @pytest.mark.parametrize(("factor", "slow_runs"), [(5, 5), (5, 100), (2, 24), (1.7, 72)])
