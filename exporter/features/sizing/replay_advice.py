@@ -35,6 +35,9 @@ from exporter.model.wording import describe_config
 
 HOPELESS = 2.5
 """Nobody would go as far as a configuration on which statements run this many times as long."""
+NOTABLE_SPILL = 0.05
+"""The share of run time that statements which spill must have, to be worth a sentence."""
+PAGING_WAIT_SECONDS = 300
 SMALL_ERROR = 0.1
 WIDE_RANGE = 2
 _RELIEFS = (
@@ -199,7 +202,16 @@ def _effect(baseline: Baseline, best: Prediction) -> str:
     p95 = movement("p95 duration", before.p95_seconds, after.p95_seconds)
     if seconds_text(best.high.p95_seconds) != seconds_text(after.p95_seconds):
         p95 += f" ({seconds_text(best.high.p95_seconds)} at worst)"
-    return f"With it, {p95}, and {queueing(before, after)}."
+    sentences = [f"With it, {p95}, and {queueing(before, after)}."]
+    # The objective is about typical statements, and these two are the ones that it overlooks.
+    spilling = before.spilling_run_seconds, after.spilling_run_seconds
+    is_resized = best.config.size != baseline.config.size
+    if is_resized and before.spilling_run_seconds > NOTABLE_SPILL * before.run_seconds:
+        sentences.append(f"{movement('The run time of statements that spill', *spilling)}.")
+    if best.longest_queue_seconds > PAGING_WAIT_SECONDS:
+        longest = seconds_text(best.longest_queue_seconds)
+        sentences.append(f"The longest wait would be {longest}, so it may still page.")
+    return " ".join(sentences)
 
 
 def _how_far(config: WarehouseConfig, saving: float | None, best: Prediction, risk: str) -> str:

@@ -1,3 +1,4 @@
+import gc
 from dataclasses import replace
 from itertools import pairwise, product
 
@@ -181,8 +182,33 @@ def test_a_size_on_which_statements_run_many_times_as_long_is_not_offered(run_ms
     history = hourly(cores_used=48, run=run_ms)
     found = search(history)
     assert ("63% longer" if is_offered else "501% longer") in found.cheapest.risk
-    rationale = advise_by_replay(found, history.config, SizingThresholds()).rationale
-    assert ("One could go as far as" in rationale) is is_offered
+    assert ("One could go as far as" in rationale_of(history)) is is_offered
+
+
+def rationale_of(history):
+    return advise_by_replay(search(history), history.config, SizingThresholds()).rationale
+
+
+def test_a_downsize_says_what_becomes_of_statements_that_spill():
+    assert "The run time of statements that spill" in rationale_of(hourly(spilled_bytes=1e6))
+    assert "spill" not in rationale_of(hourly())
+
+
+def test_a_long_wait_that_the_objective_overlooks_is_named():
+    steadily = np.arange(0, 2 * DAY, 10 * SECOND)
+    at = np.sort(np.concatenate([steadily, np.full(150, DAY + 1)]))
+    run = np.where(at == DAY + 1, 10 * MINUTE, SECOND)
+    queue = fixed_slot_waits(at, run, 10)
+    history = recording(config(), at, run, queue=queue, task_ms=run / 10)
+    assert "so it may still page" in rationale_of(history)
+    assert "page" not in rationale_of(hourly())
+
+
+def test_a_history_that_is_cut_off_costs_no_more_than_a_week_can():
+    at = np.arange(0, 2 * DAY, MINUTE)
+    history = recording(config("pro", "Large"), at, SECOND, period=at[-1] + 1)
+    week = 168 * PRICING.dbus_per_hour["Large"] * PRICING.dbu_price("pro")
+    assert search(history).baseline.replayed.weekly_cost == pytest.approx(week, rel=1e-4)
 
 
 def test_a_few_heavy_statements_are_not_sacrificed_because_the_p95_hides_them():
@@ -195,6 +221,17 @@ def test_a_saving_that_is_not_worth_a_restart_changes_nothing():
     history = hourly(size="2X-Small")
     assert search(history).recommended.config.auto_stop_minutes == 5
     assert search(history, min_weekly_saving=50).recommended.config == history.config
+
+
+def test_a_search_frees_its_arrays_without_a_collection():
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(isinstance(each, Model) for each in gc.get_objects())
+        assert search(hourly(cores_used=24)).recommended
+        assert sum(isinstance(each, Model) for each in gc.get_objects()) == before
+    finally:
+        gc.enable()
 
 
 def test_failed_check_searches_nothing():

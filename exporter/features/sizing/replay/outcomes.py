@@ -55,15 +55,15 @@ class Meter:
         )
 
     def replayed(self, run: Run, clusters: Steps, setup: Setup, spilled: Flags) -> Outcome:
-        hours = self.scale * self._hours(clusters, self._end(clusters))
+        hours = self.scale * self._hours(clusters, end_ms := self._end(clusters))
         dbus, price = hours * self.pricing.dbus_per_hour[setup.size], self.price(setup)
         machines = self.pricing.machine_cost_per_hour(setup.size, setup.warehouse_type)
         return replace(
             _timings(run, spilled),
             dbus=settle(dbus),
             cost=None if price is None else dbus * price,
-            weekly_cost=self._weekly(dbus, price),
-            weekly_machine_cost=self._weekly(hours, machines),
+            weekly_cost=self._weekly(dbus, price, end_ms),
+            weekly_machine_cost=self._weekly(hours, machines, end_ms),
         )
 
     def billed_part(self, clusters: Steps) -> float:
@@ -108,11 +108,11 @@ class Meter:
     def _hours(self, clusters: Steps, until: float) -> float:
         return clusters.area(self.history.period.start_ms, until) / HOUR_MS
 
-    def _weekly(self, amount: float, price: float | None) -> float | None:
-        period_ms = self.history.period.length_ms
-        if price is None or period_ms < ONE_DAY_MS:
+    def _weekly(self, amount: float, price: float | None, end_ms: float) -> float | None:
+        period = self.history.period
+        if price is None or period.length_ms < ONE_DAY_MS:
             return None
-        return amount * price * WEEK_MS / period_ms
+        return amount * price * WEEK_MS / (max(end_ms, period.end_ms) - period.start_ms)
 
 
 def weekly_saving(before: Outcome, after: Outcome) -> float | None:

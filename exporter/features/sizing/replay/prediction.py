@@ -46,6 +46,7 @@ class Trial:
     outcome: Outcome
     overflowed: int
     peak_clusters: int
+    longest_queue_seconds: float
     meets_objective: bool
     is_on_edge: bool
     """Whether a few more slow statements would break the objective. Only at the worse end."""
@@ -128,6 +129,7 @@ class Replay:
             weekly_saving=self._saving(trial.outcome),
             low_weekly_saving=self._saving(high),
             high_weekly_saving=self._saving(low),
+            longest_queue_seconds=trial.longest_queue_seconds,
         )
 
     def risk(self, setup: Setup) -> str | None:
@@ -205,7 +207,8 @@ class Replay:
         )
         peak = int(run.launched.levels.max(initial=0))
         is_on_edge = end == SLOWEST and meets_objective and self._is_on_edge(run)
-        return Trial(setup, outcome, run.overflowed, peak, meets_objective, is_on_edge)
+        longest = float(run.queue_ms.max(initial=0)) / SECOND_MS
+        return Trial(setup, outcome, run.overflowed, peak, longest, meets_objective, is_on_edge)
 
     def _is_on_edge(self, run: Run) -> bool:
         """A p95 jumps when one more statement passes it, as one that meets others may."""

@@ -176,6 +176,7 @@ class Prediction:
     """Against the current configuration. Below zero, it is a cost."""
     low_weekly_saving: float | None
     high_weekly_saving: float | None
+    longest_queue_seconds: Annotated[float, Hidden] = 0
 
 
 @dataclass(frozen=True, slots=True)
