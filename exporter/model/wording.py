@@ -8,6 +8,13 @@ from exporter.model.warehouse import WarehouseConfig
 from exporter.model.workload import describe_workload
 
 UNKNOWN = "–"
+HOW_TO_GET_SIZES = (
+    "Costs and savings need each warehouse's size. With --from, give a folder that also has an "
+    "export of system.compute.warehouses, named warehouses.csv or the like."
+)
+_IS_QUERY = re.compile(r"[\s(]*(?:select|with)\b", re.IGNORECASE)
+# Not the FROM of `extract(year FROM d)` or `IS DISTINCT FROM`.
+_FROM_TABLE = re.compile(r"(?<!distinct\s)\bfrom\s+[\w.`-]++(?!\s*\))", re.IGNORECASE)
 _INITIALS = ("ai", "bi", "in", "udf")
 _NAME_OR_MASK = re.compile(
     r"""(?P<kept>`[^`]*`|'[?%_]*'|\b(?:dec|decimal|numeric)\s*\(\s*\d+\s*,\s*0)
@@ -54,5 +61,18 @@ def describe_pattern(figures: PatternText, width: int) -> str:
     if figures.sql is None:
         sender = describe_workload(figures.owner)
         return f"{figures.statement_type or 'Statements'} from {sender} (no text)"
-    line = " ".join(with_placeholders(figures.sql[: 4 * width]).split())
-    return line if len(line) <= width else line[: width - 1] + "…"
+    sql = figures.sql
+    line = _line(sql, width)
+    # Long select lists look alike, and the table tells them apart.
+    if line.endswith("…") and _IS_QUERY.match(sql) and (table := _FROM_TABLE.search(sql)):
+        if not _line(sql[: table.end()], width).endswith("…"):
+            return line
+        start = _line(sql, width // 3)
+        return f"{start} {_line(sql[table.start() :], width - len(start) - 1)}"
+    return line
+
+
+def _line(sql: str, width: int) -> str:
+    line = " ".join(with_placeholders(sql[: 4 * width]).split())
+    is_whole = len(line) <= width and len(sql) <= 4 * width
+    return line if is_whole else line[: width - 1] + "…"

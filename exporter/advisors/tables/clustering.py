@@ -109,10 +109,11 @@ class _Filters:
 def _evidence(filters: _Filters, unserved: Sequence[Read]) -> str:
     table = filters.work.table
     most = max(read.figures.pruning_percent or 0 for read in unserved)
+    skipped = f"at most {most:.0f}% of files" if most >= 1 else "hardly any files"
     shares = (f"{commands.shown(table, [key])} {filters.shares[key]:.0f}%" for key in filters.keys)
     return (
         f"{filters.percent(unserved):.0f}% of the cost of its filtered reads comes from "
-        f"{counted(len(unserved), 'pattern')} for which at most {most:.0f}% of files are skipped. "
+        f"{counted(len(unserved), 'pattern')} for which {skipped} are skipped. "
         f"Filtered columns, by share of that cost: {', '.join(shares)}."
     )
 

@@ -18,6 +18,7 @@ from exporter.features.cost.records import (
 from exporter.model.pricing import Pricing
 from exporter.model.units import cents, counted, format_dollars, to_datetime
 from exporter.model.window import Span
+from exporter.model.wording import HOW_TO_GET_SIZES
 from exporter.model.workload import describe_workload
 from exporter.store.database import Connection
 
@@ -189,7 +190,8 @@ def _notes(
         notes.append(f"{totals.unpriced_dbus:,.1f} DBUs have no price, and are not in the cost.")
     if count := totals.unknown_warehouses:
         notes.append(
-            f"The cost leaves out {counted(count, 'warehouse')} with no bill and no known size."
+            f"The cost leaves out {counted(count, 'warehouse')} with no bill and no known size. "
+            f"{HOW_TO_GET_SIZES}"
         )
     if coverage.is_coarse:
         notes.append(

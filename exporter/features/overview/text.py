@@ -15,7 +15,7 @@ from exporter.features.sizing.records import Action
 from exporter.model.insight import Severity
 from exporter.model.team_settings import UNASSIGNED
 from exporter.model.units import counted, format_dollars, format_duration
-from exporter.model.wording import UNKNOWN, describe_pattern
+from exporter.model.wording import HOW_TO_GET_SIZES, UNKNOWN, describe_pattern
 from exporter.runtime.feature import Feature
 from exporter.runtime.snapshot import Snapshot
 
@@ -75,11 +75,14 @@ def _print_warehouses(out: Console, view: View, warehouses: Sequence[WarehouseVi
     out.print()
     out.print(rows)
     out.print("Bad days counts the days with too much spill / queueing / cold starts.", style="dim")
+    if not any(warehouse.config.size for warehouse in warehouses):
+        out.print(HOW_TO_GET_SIZES, style="dim")
 
 
 def _print_advice(out: Console, warehouse: WarehouseView) -> None:
     advice = warehouse.sizing.recommendation
-    if advice.action is Action.NO_CHANGE:
+    # Beside bad days, "no change" needs its reason.
+    if advice.action is Action.NO_CHANGE and advice.action is warehouse.sizing.rules_advice.action:
         return
     headline = f"{printable(warehouse.name)}: {advice.headline}"
     if advice.action is not Action.UNKNOWN:

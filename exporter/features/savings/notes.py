@@ -8,6 +8,7 @@ from exporter.features.sizing.records import Action, WarehouseSizing
 from exporter.features.sizing.replay.wording import listed
 from exporter.features.sizing.replay_advice import describe_steps
 from exporter.model.warehouse import WarehouseConfig, WarehouseKey
+from exporter.model.wording import HOW_TO_GET_SIZES
 
 NAMES_SHOWN = 5
 REASONS_SHOWN = 5
@@ -32,7 +33,7 @@ def notes_on_unpriced(
     names = defaultdict(list)
     for key, sizing in sized.items():
         if (sizing.provisional or sizing.resizing).weekly_saving is None:
-            names[_reason(sizing)].append(configs[key].name or key.warehouse_id)
+            names[_reason(sizing, configs[key])].append(configs[key].name or key.warehouse_id)
     reasons = sorted(names, key=lambda reason: -len(names[reason]))
     for reason in reasons[:REASONS_SHOWN]:
         yield f"No saving is known for {_some(names[reason])}. {reason}"
@@ -40,8 +41,10 @@ def notes_on_unpriced(
         yield f"No saving is known for {_some(rest)} either. `report` says why."
 
 
-def _reason(sizing: WarehouseSizing) -> str:
+def _reason(sizing: WarehouseSizing, config: WarehouseConfig) -> str:
     advice, search = sizing.resizing, sizing.search
+    if config == WarehouseConfig():
+        return HOW_TO_GET_SIZES
     if advice.action is Action.UNKNOWN:
         return advice.rationale
     if search and not search.baseline.check.passed:

@@ -1,5 +1,6 @@
 """The plan's JSON document as text, and as Terraform."""
 
+import math
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -28,7 +29,11 @@ Document = Mapping[str, Any]
 
 
 def _money(amount: float | None) -> str:
-    return UNKNOWN if amount is None else f"{'-' * (round(amount) < 0)}${abs(amount):,.0f}"
+    """From cents, as JSON has them, so that a plan reads the same from either."""
+    if amount is None:
+        return UNKNOWN
+    dollars = math.floor(abs(round(amount, 2)) + 0.5)
+    return f"{'-' if dollars and amount < 0 else ''}${dollars:,}"
 
 
 def effect(saving: float) -> str:
@@ -50,7 +55,7 @@ def headline(savings: Sequence[float], has_notes: bool = False, has_others: bool
     if not savings and has_others:
         return "No saving is certain, but some are possible."
     if not savings:
-        return "No saving has been found so far." if has_notes else "Nothing is worth changing."
+        return "No saving is known." if has_notes else "Nothing is worth changing."
     savings = [round(saving, 2) for saving in savings]  # As JSON has them, so that totals agree.
     costs = [-saving for saving in savings if round(saving) < 0]
     line = f"A plan of {counted(len(savings), 'action')} {effect(sum(savings))}"

@@ -197,7 +197,7 @@ def test_three_days_of_history_give_options_that_are_not_counted(tmp_path):
 def test_a_short_history_is_not_taken_for_a_fleet_with_nothing_to_save(tmp_path, capsys):
     text.print_plan(plan_of(tmp_path, served(office(days=range(2))), [serverless()]))
     printed = capsys.readouterr().out
-    assert printed.startswith("No saving has been found so far.")
+    assert printed.startswith("No saving is known.")
     assert "No saving is known for w1. Only 23% of the week is read." in printed
 
 
