@@ -56,7 +56,8 @@ def _print_scrapes(name: str, timings: list[float]) -> None:
 def _print_memory(name: str, daemon: Daemon) -> None:
     print(
         f"{name}: {resident_mib(daemon.pid):.0f} MiB, "
-        f"{resident_mib(daemon.pid, 'VmHWM'):.0f} MiB at the peak"
+        f"{resident_mib(daemon.pid, 'VmHWM'):.0f} MiB at the peak, "
+        f"and {daemon.worker_peak_mib:.0f} MiB in the replay's process"
     )
 
 

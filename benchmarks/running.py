@@ -12,6 +12,7 @@ from pathlib import Path
 
 import requests
 
+from benchmarks.measure import resident_mib
 from tests.support.environment import free_port
 
 TOKEN = "benchmark"
@@ -20,6 +21,8 @@ TOKEN = "benchmark"
 class Daemon:
     def __init__(self, url: str, process: subprocess.Popen) -> None:
         self.url, self.pid, self._process = url, process.pid, process
+        self.worker_peak_mib = 0.0
+        """Of any one of its worker processes, as seen between scrapes."""
         self._session = requests.Session()
         self._session.trust_env = False
         self._session.headers["Authorization"] = f"Bearer {TOKEN}"
@@ -42,16 +45,26 @@ class Daemon:
                 timings.append(seconds)
                 if len(timings) % 5 == 0 and done(text):
                     return timings
+            self._watch_workers()
             time.sleep(0.1)
         raise RuntimeError("the daemon has stopped")
 
     def has_workers(self) -> bool:
-        listed = subprocess.run(["pgrep", "-P", str(self.pid)], capture_output=True, check=False)
-        return bool(listed.stdout)
+        return bool(self._workers())
 
     def cpu_seconds(self) -> float:
         user, system = Path(f"/proc/{self.pid}/stat").read_text().split()[13:15]
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def _workers(self) -> list[int]:
+        listed = subprocess.run(["pgrep", "-P", str(self.pid)], capture_output=True, check=False)
+        return list(map(int, listed.stdout.split()))
+
+    def _watch_workers(self) -> None:
+        for pid in self._workers():
+            with suppress(OSError, LookupError, StopIteration, TypeError):  # It has ended.
+                if b"runtime.worker" in Path(f"/proc/{pid}/cmdline").read_bytes():
+                    self.worker_peak_mib = max(self.worker_peak_mib, resident_mib(pid, "VmHWM"))
 
 
 @contextmanager
