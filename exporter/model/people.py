@@ -25,9 +25,13 @@ def application_without_person(value: str, user: str) -> str:
     return _unless(_holds_name(value, user), value, user)
 
 
-def tag_without_person(value: str, user: str) -> str:
-    """Likewise. A tag is also NULL if it is just a service account's name, or is not plain text."""
-    kept = _unless(f"{_words(value)} = {_name(user)} OR {_holds_name(value, user)}", value, user)
+def tag_without_person(value: str, user: str, rarely: str = "{}") -> str:
+    """Likewise. A tag is also NULL if it is just a service account's name, or is not plain text.
+
+    `rarely` is a format for the long condition that few values reach.
+    """
+    is_personal = f"{_words(value)} = {_name(user)} OR {_holds_name(value, user)}"
+    kept = _unless(rarely.format(is_personal), value, user)
     return f"CASE WHEN left(ltrim({value}), 1) NOT IN ('', '{{', '[') THEN {kept} END"
 
 

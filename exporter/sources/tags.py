@@ -10,13 +10,15 @@ TAG_LIST = """try(CASE json_type(tags)
     WHEN 'OBJECT' THEN map_entries(json_transform(tags, '"MAP(VARCHAR, VARCHAR)"'))
     WHEN 'ARRAY' THEN json_transform(tags, '[{"key": "VARCHAR", "value": "VARCHAR"}]') END)"""
 """Makes a list of the JSON in the column `tags`. The functions below read that list."""
+_WHEN_REACHED = "[{} FOR _ IN [0]][1]"
+"""DuckDB sets a lambda's whole body up for each vector, but an inner one only if it is reached."""
 
 
 def tag_columns(user: str, team_keys: Sequence[str]) -> str:
     """What the functions below read. People are looked for once, since that is slow."""
     wanted = list(map(_quoted, team_keys))
     may_be_team = " OR ".join([*(f"contains(lower(tag.key), {key})" for key in wanted), "false"])
-    name = tag_without_person("tag.value", user)
+    name = tag_without_person("tag.value", user, _WHEN_REACHED)
     return f"""[tag.key FOR tag IN tags] AS tag_keys,
         [CASE WHEN ({may_be_team}) AND trim(tag.value) <> '' THEN lower(trim(tag.key)) END
             FOR tag IN tags] AS team_keys,

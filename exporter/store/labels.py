@@ -110,9 +110,11 @@ class Labeller:
         if len(self._labels) > MAX_REMEMBERED_KEYS:
             self.forget()
         with self._lock:
-            unseen = np.flatnonzero(pc.invert(pc.is_in(grouped.keys, self._labels["key"])))
+            places = np.array(pc.index_in(grouped.keys, self._labels["key"]).fill_null(-1))
+            unseen = np.flatnonzero(places < 0)
+            places[unseen] = len(self._labels) + np.arange(len(unseen))  # Where `_learn` puts them.
             patterns = self._learn(grouped, unseen, read) if len(unseen) else []
-            labels = self._labels.take(pc.index_in(grouped.keys, self._labels["key"]))
+            labels = self._labels.take(places)
         return _labelled(grouped, labels, patterns)
 
     def _group(self, batch: pa.Table, content: pa.ChunkedArray) -> Grouped:
