@@ -16,7 +16,7 @@ class Run(NamedTuple):
 
 
 def python(*arguments: object, stdin: str = "", repeats: int = 3) -> Run:
-    """The quickest of some runs. Exit code 1 is a result, such as `lint` finding something."""
+    """The quickest of some runs. Exit codes 1 and 3 are results, such as verdicts of `verify`."""
     runs = []
     for _ in range(repeats):
         began = time.perf_counter()
@@ -32,7 +32,7 @@ def python(*arguments: object, stdin: str = "", repeats: int = 3) -> Run:
             output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 1) or not output:
+        if process.returncode not in (0, 1, 3) or not output:
             raise RuntimeError(f"{arguments} failed")
         cpu_seconds = usage.ru_utime + usage.ru_stime
         runs.append(Run(time.perf_counter() - began, cpu_seconds, usage.ru_maxrss / 1024, output))

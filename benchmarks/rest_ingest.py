@@ -37,7 +37,7 @@ def _timed(name: str, statements: int, work: Callable[[], object]) -> float:
 
 def _measure(statements: int, folder: Path) -> None:
     settings = load_settings(FEATURES, None, {"rest.backfill_rate": 10**6})
-    [workspace] = connections.rest_workspaces(settings, patience_ms=0)
+    [workspace] = connections.rest_workspaces(settings, max_retry_wait_ms=0)
     workspace_id, follower = workspace.workspace_id(), HistoryFollower(workspace, settings.rest)
     week = HistoryFilter(Span(NOW_MS - WEEK_MS, NOW_MS))
 
