@@ -5,9 +5,11 @@
 
 import json
 import math
+import multiprocessing
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from itertools import permutations, product
 from pathlib import Path
@@ -168,7 +170,10 @@ def write_fleet(folder: Path, count: int = 40, statements: int = 1_000_000) -> P
 
 def print_report() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        baseline = measure.python("-c", BASELINE, write_fleet(Path(folder)))
+        # In a process of its own, since a child's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            history = pool.submit(write_fleet, Path(folder)).result()
+        baseline = measure.python("-c", BASELINE, history)
         arguments = ("report", "--from", folder, "--end", END, "--format", "json")
         runs = {flag: measure.command(*arguments, flag) for flag in ("--no-replay", "--replay")}
     report = json.loads(runs["--replay"].output)
@@ -181,7 +186,8 @@ def print_report() -> None:
     for flag, run in runs.items():
         print(
             f"  report {flag:11} {run.seconds:5.2f} s {run.seconds / baseline.seconds:5.1f}× "
-            f"{run.cpu_seconds:5.1f} s CPU {run.cpu_seconds / baseline.cpu_seconds:5.1f}×"
+            f"{run.cpu_seconds:5.1f} s CPU {run.cpu_seconds / baseline.cpu_seconds:5.1f}× "
+            f"{run.peak_mib:5.0f} MiB"
         )
 
 
