@@ -53,6 +53,13 @@ def test_the_fleet_has_three_and_no_others(tmp_path, redacted):
         assert ("does not tell whether its SQL" in found[name]) == redacted
 
 
+def test_the_text_report_names_them(cli, tmp_path):
+    history = [dbt("orders", ago, 500 if is_slow else 100) for ago, is_slow in runs(HOUR, 8)]
+    done = cli("report", "--from", export(tmp_path, history))
+    assert "\n1 slowdown\n" in done.stdout
+    assert "5.0× the 100.0 s that it took before" in " ".join(done.stdout.split())
+
+
 def test_hourly_and_nightly_models_among_1000_steady_ones(tmp_path):
     dice = random.Random(0)
     history, expected = [], set()
