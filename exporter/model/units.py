@@ -74,3 +74,9 @@ def counted(count: int, noun: str) -> str:
 
 def format_dollars(amount: Fraction | float) -> str:
     return f"${cents(Fraction(amount)):,.2f}"
+
+
+def format_whole_dollars(amount: float) -> str:
+    """From cents, as JSON has them, so that a figure reads the same from either."""
+    dollars = int(abs(cents(Fraction(amount))) * 2 + 1) // 2
+    return f"{'-' if dollars and amount < 0 else ''}${dollars:,}"

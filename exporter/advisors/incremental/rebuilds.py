@@ -43,13 +43,14 @@ def with_sources(rebuild: Rebuild, review: SqlFindings | None) -> Rebuild:
 
 def rebuild_insight(rebuild: Rebuild) -> Insight:
     sources = f" from {', '.join(rebuild.sources[:5])}" if rebuild.sources else ""
-    cost = "" if rebuild.cost is None else f" and cost {format_dollars(rebuild.cost)}"
+    written = f", and wrote {format_bytes(rebuild.written_bytes)}" if rebuild.written_bytes else ""
+    cost = "" if rebuild.cost is None else f" That cost {format_dollars(rebuild.cost)}."
     return Insight(
         "full_refresh",
         Surface.QUERY,
         Remedy.REWRITE,
         f"{rebuild.table} was rebuilt whole{sources} by {rebuild.method}. "
-        f"{counted(rebuild.runs, 'run')} wrote {format_bytes(rebuild.written_bytes)}{cost}.",
+        f"It ran {counted(rebuild.runs, 'time')}{written}.{cost}",
         "Load only the rows that changed. `dbsql-exporter incremental` on a source table "
         "picks a strategy, and writes the SQL and the dbt model.",
         rebuild.key,

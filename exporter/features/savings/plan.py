@@ -10,6 +10,7 @@ from exporter.features.sizing.records import FLEET_ACTIONS, Action, Basis, Wareh
 from exporter.features.sizing.replay.outcomes import weekly_saving
 from exporter.features.sizing.replay.wording import listed, machines_effect, waiting_for_starts
 from exporter.features.sizing.replay_advice import describe_steps
+from exporter.model.units import format_whole_dollars
 from exporter.model.warehouse import NEVER_STOPS, WarehouseKey, WarehouseType
 
 SERVERLESS = WarehouseType.SERVERLESS
@@ -113,7 +114,7 @@ def _instead(other: Option, action: Option, chosen: Sequence[Option]) -> Option:
     if other.risk or lost <= 0:
         return other
     names = listed(f'"{option.headline}"' for option in ruled_out)
-    return replace(other, risk=f"it rules out {names}, which saves ${lost:,.0f}")
+    return replace(other, risk=f"it rules out {names}, which saves {format_whole_dollars(lost)}")
 
 
 def left_over(actions: Sequence[PlannedAction], others: Sequence[Option]) -> list[Option]:

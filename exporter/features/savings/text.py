@@ -1,6 +1,5 @@
 """The plan's JSON document as text, and as Terraform."""
 
-import math
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -12,7 +11,7 @@ from exporter.cli.output import console, paragraph, printable, table
 from exporter.features.savings.records import Plan
 from exporter.features.sizing.apply import terraform_attributes
 from exporter.features.sizing.replay.wording import is_narrow
-from exporter.model.units import counted
+from exporter.model.units import counted, format_whole_dollars
 from exporter.model.warehouse import WarehouseConfig
 from exporter.model.wording import UNKNOWN, describe_config
 from exporter.runtime.snapshot import Snapshot
@@ -29,11 +28,7 @@ Document = Mapping[str, Any]
 
 
 def _money(amount: float | None) -> str:
-    """From cents, as JSON has them, so that a plan reads the same from either."""
-    if amount is None:
-        return UNKNOWN
-    dollars = math.floor(abs(round(amount, 2)) + 0.5)
-    return f"{'-' if dollars and amount < 0 else ''}${dollars:,}"
+    return UNKNOWN if amount is None else format_whole_dollars(amount)
 
 
 def effect(saving: float) -> str:

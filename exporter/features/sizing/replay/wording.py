@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 
 from exporter.features.sizing.replay.records import Outcome, Prediction
-from exporter.model.units import SECOND_MS, format_dollars, format_duration
+from exporter.model.units import SECOND_MS, format_dollars, format_duration, format_whole_dollars
 
 NARROW = 0.02
 """A range of costs within this share tells nothing."""
@@ -76,4 +76,6 @@ def machines_effect(before: Outcome, after: Outcome) -> str:
     less = (before.weekly_machine_cost or 0) - (after.weekly_machine_cost or 0)
     if less < 1:
         return ""
-    return f"The cloud's bill for machines also falls, by about ${less:,.0f} a week."
+    return (
+        f"The cloud's bill for machines also falls, by about {format_whole_dollars(less)} a week."
+    )
